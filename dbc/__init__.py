@@ -1,0 +1,1 @@
+"""The DBC files and vehicle profiles that ship with lanerisk."""

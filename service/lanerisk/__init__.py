@@ -1,0 +1,1 @@
+"""Real-time lane-departure probability for a distracted driver."""

@@ -1,0 +1,1 @@
+"""Buses, logs and signal tables in; samples out."""

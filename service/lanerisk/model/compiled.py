@@ -1,0 +1,125 @@
+"""Decorators for compiled code, and a disk cache that is safe in a car.
+
+numba's own cache refuses a read-only folder, raises on a file that a power cut has damaged, and runs
+old code after a callee in another file has changed. This one does none of those.
+"""
+
+import functools
+import hashlib
+import inspect
+import logging
+import os
+import pickle
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import numba
+from numba.core import caching
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+Record: TypeAlias = Any
+"""One element of a structured array: a mutable struct inside compiled code."""
+
+log = logging.getLogger(__name__)
+
+
+def kernel(function: Function) -> Function:
+    """Compiles a function that only compiled code calls. It cannot allocate, and counts no references."""
+    return numba.njit(function, error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+def inlined(function: Function) -> Function:
+    """A kernel so small that a call would cost more than its body."""
+    return numba.njit(
+        function,
+        error_model="numpy",
+        forceinline=True,
+        _nrt=False,
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+    )
+
+
+def entry(function: Function) -> Function:
+    """Compiles a function that Python calls, and keeps its machine code on disk."""
+    dispatcher = numba.njit(function, error_model="numpy", nogil=True, no_cfunc_wrapper=True)
+    dispatcher._cache = _Cache(function)
+    return dispatcher
+
+
+def cache_folder() -> Path:
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
+    return Path(os.environ.get("LANERISK_CACHE") or user_cache / "lanerisk")
+
+
+@functools.cache
+def _source_digest(package: Path) -> str:
+    """Covers all that a kernel can call or read: its own package, the model and the sample codes."""
+    model = Path(__file__).parent
+    sources = sorted({*package.glob("*.py"), *model.glob("*.py"), model.parent / "samples.py"})
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
+
+
+class _Locator(caching._CacheLocator):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._py_file = inspect.getfile(function)
+        self._digest = _source_digest(Path(self._py_file).parent)
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], _source: str) -> "_Locator":
+        return cls(function)
+
+    def get_cache_path(self) -> str:
+        return str(cache_folder() / self._digest)
+
+    def get_source_stamp(self) -> str:
+        return self._digest
+
+    def get_disambiguator(self) -> str:
+        return self._digest
+
+
+class _CacheFiles(caching.CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+    def reduce(self, compiled: Any) -> tuple[bytes, bytes]:
+        # Damaged machine code would crash the process instead of raising, so it carries a checksum.
+        payload = caching.dumps(super().reduce(compiled))
+        return hashlib.sha256(payload).digest(), payload
+
+    def rebuild(self, target_context: Any, stored: tuple[bytes, bytes]) -> Any:
+        checksum, payload = stored
+        if hashlib.sha256(payload).digest() != checksum:
+            raise ValueError("wrong checksum")
+        return super().rebuild(target_context, pickle.loads(payload))
+
+
+class _Cache(caching.FunctionCache):
+    _impl_class = _CacheFiles
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        try:
+            compiled = super().load_overload(signature, target_context)
+        except Exception as error:  # unpickling a damaged file can raise anything
+            log.warning("The compiled code in %s is damaged (%s).", self.cache_path, error)
+            self._store(self.flush)
+            compiled = None
+        if compiled is None:
+            _announce_compilation()
+        return compiled
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        self._store(functools.partial(super().save_overload, signature, compiled))
+
+    def _store(self, write: Callable[[], None]) -> None:
+        try:
+            write()
+        except Exception as error:  # a read-only folder, or a damaged index that cannot be replaced
+            log.warning("Cannot keep compiled code (%s). Set LANERISK_CACHE to a writable folder.", error)
+
+
+@functools.cache
+def _announce_compilation() -> None:
+    log.info("Compiling for this processor. That happens once, and takes up to a minute.")

@@ -1,0 +1,1 @@
+"""Samples in, one Risk a cycle out. Touches no socket, file or clock."""

@@ -1,0 +1,1 @@
+"""Where the risk goes: ZeroMQ and CSV."""

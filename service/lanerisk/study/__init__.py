@@ -1,0 +1,1 @@
+"""Offline work on drives. The running service never loads it."""
