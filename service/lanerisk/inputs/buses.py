@@ -1,0 +1,78 @@
+"""How to open each python-can interface so that it only listens."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+from msgspec import Struct
+
+from lanerisk.errors import InputError
+from lanerisk.inputs.frames import EXTENDED, ID_BITS
+from lanerisk.inputs.rules import Address
+from lanerisk.inputs.text import did_you_mean
+
+Options: TypeAlias = dict[str, Any]
+
+_MODE_SET_ELSEWHERE = {"socketcan", "socketcand", "serial", "udp_multicast", "virtual"}
+"""Their controller, if they have one, is set up by `ip link` or at the far end."""
+
+
+class BusConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    interface: str
+    channel: str | int
+    bitrate: int | None = None
+    fd: bool = False
+    acknowledge: bool = False
+    """Lets the adapter acknowledge frames, which a bus with a single sender needs. It still sends none."""
+    options: Options = {}
+    """Further arguments for the python-can interface."""
+
+
+@contextmanager
+def _without_asammdf() -> Iterator[None]:
+    """Where it is installed, python-can imports it: 45 MB that a live service has no use for."""
+    is_hidden = sys.modules.setdefault("asammdf", None) is None  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if is_hidden:
+            del sys.modules["asammdf"]
+
+
+def bus_arguments(config: BusConfig, addresses: Iterable[Address]) -> Options:
+    """The arguments for `can.Bus` that receive these messages, or all if there are none."""
+    with _without_asammdf():
+        import can
+    interface = config.interface
+    if interface not in can.VALID_INTERFACES:
+        known = sorted(can.VALID_INTERFACES)
+        remedy = did_you_mean(interface, known) or f" Use one of {', '.join(known)}."
+        raise InputError(f"python-can has no interface {interface}.{remedy}")
+    listen_only: dict[str, Options] = {
+        "cantact": {"monitor": True},
+        "kvaser": {"driver_mode": False},
+        "nixnet": {"listen_only": True},
+        "pcan": {"state": can.BusState.PASSIVE},
+        "seeedstudio": {"operation_mode": "silent"},
+        "slcan": {"listen_only": True},
+        "systec": {"state": can.BusState.PASSIVE},
+        "vector": {"listen_only": True},
+    }
+    if not (config.acknowledge or interface in listen_only or interface in _MODE_SET_ELSEWHERE):
+        raise InputError(
+            f"python-can cannot open {interface} listen-only. Use the adapter through socketcan, or let it "
+            "acknowledge frames with `acknowledge = true` for this bus in the config file."
+        )
+    arguments: Options = {"interface": interface, "channel": config.channel, "ignore_config": True}
+    if config.bitrate:
+        arguments["bitrate"] = config.bitrate
+    if config.fd or interface == "socketcan":  # without it, SocketCAN drops FD frames in silence
+        arguments["fd"] = True
+    if interface == "slcan":
+        arguments["sleep_after_open"] = 0
+    arguments["can_filters"] = [
+        {"can_id": key & ID_BITS, "can_mask": mask & ID_BITS, "extended": bool(key & EXTENDED)}
+        for key, mask, _ in addresses
+    ]
+    return arguments | config.options | ({} if config.acknowledge else listen_only.get(interface, {}))

@@ -1,0 +1,59 @@
+"""Finds the signal that a profile names, among its own DBC files and those given with --dbc."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+from lanerisk.errors import InputError
+from lanerisk.inputs.dbc import Dbc, Signal
+from lanerisk.inputs.profile_file import SHIPPED, Table
+from lanerisk.inputs.schema import listed
+from lanerisk.inputs.text import did_you_mean
+
+
+class Catalogue:
+    def __init__(self, given: Sequence[Path]) -> None:
+        self._load = functools.cache(Dbc)
+        self._given = [self._load(path) for path in dict.fromkeys(given)]
+        self._used: set[Dbc] = set()
+
+    def find(self, name: str, table: Table, key: str) -> Signal:
+        """Looks in the given files that the table names, then in the other given files, then in its own."""
+        wanted = listed(table.keys.get("dbc", []))
+        named = [dbc for dbc in self._given if dbc.path.name in {Path(file).name for file in wanted}]
+        others = [dbc for dbc in self._given if dbc not in named]
+        own = [self._load(path) for file in wanted if (path := _beside(file, table))]
+        for dbcs in (named, others, own):
+            found = [(dbc, signal) for dbc in dbcs for signal in dbc.find(name)]
+            if len(found) == 1:
+                self._used.add(found[0][0])
+                return found[0][1]
+            if found:
+                choices = " and ".join(f"{signal} of {dbc.path.name}" for dbc, signal in found[:4])
+                raise table.fault(key, f"{name} could be {choices}. Name its message, or set `dbc`.")
+        raise table.fault(key, _why_missing(name, wanted, [*named, *own], others))
+
+    def require_all_used(self) -> None:
+        """A DBC that goes unused usually means that the car's frames would be read as another car's."""
+        for dbc in self._given:
+            if dbc not in self._used:
+                raise InputError(
+                    f"The vehicle profile uses no signal of {dbc.path}. Choose the car's profile with "
+                    f"--vehicle; `lanerisk check --dbc {dbc.path}` drafts one."
+                )
+
+
+def _beside(file: str, table: Table) -> Path | None:
+    folders = (table.file_of("dbc").path.parent, table.files[0].path.parent, SHIPPED)
+    return next((folder / file for folder in folders if (folder / file).is_file()), None)
+
+
+def _why_missing(name: str, wanted: list[str], present: list[Dbc], others: list[Dbc]) -> str:
+    searched = [*present, *others]
+    near = did_you_mean(
+        name, (str(signal) if "." in name else signal.name for dbc in searched for signal in dbc.signals)
+    )
+    if present or near:
+        remedy = near or " `lanerisk check --dbc FILE` lists likely signals."
+        return f"{name} is not in {' or '.join(dbc.path.name for dbc in searched)}.{remedy}"
+    return f"{name} needs {' or '.join(wanted) or 'a DBC that defines it'}. Give that file with --dbc."

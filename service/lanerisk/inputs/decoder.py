@@ -1,0 +1,99 @@
+"""Frames in, samples out. Live and replay share it, and the result never depends on the batch size."""
+
+import numpy as np
+
+from lanerisk.inputs.decoding import FIELD, MESSAGE, NONE, OUTPUT, decode
+from lanerisk.inputs.formula import READING, STEP, Step
+from lanerisk.inputs.frames import Frames, bus_label, bus_name, id_text
+from lanerisk.inputs.profile import Profile
+from lanerisk.inputs.rules import Address, Tap
+from lanerisk.samples import SAMPLE, Samples
+
+_Row = tuple[int, ...]
+
+
+class Decoder:
+    def __init__(self, profile: Profile, bus: str | None = None) -> None:
+        """`bus` is where to look for the messages whose bus the profile does not name."""
+        self._signals = {tap.address: tap.signal for tap in profile.taps}
+        self._messages = np.zeros(len(self._signals), MESSAGE)
+        fields: list[_Row] = []
+        outputs: list[_Row] = []
+        steps: list[Step] = []
+        spans: dict[int, tuple[int, int]] = {}
+        for quantity, rule in profile.rules.items():
+            spans[quantity] = len(steps), len(steps) + len(rule.formula.steps)
+            steps += rule.formula.steps
+        for message, address in zip(self._messages, self._signals, strict=True):
+            message["key"], message["mask"], message["rival"] = address.key, address.mask, NONE
+            message["bus"] = list(bus_label(address.bus or bus or ""))
+            message["first_field"], message["first_output"] = len(fields), len(outputs)
+            fields += _fields(profile.taps, address)
+            outputs += [(*row, *spans[row[0]]) for row in _outputs(profile, address)]
+            message["end_field"], message["end_output"] = len(fields), len(outputs)
+        readings = np.array([(np.nan, np.nan, NONE, False)] * len(profile.taps), READING)
+        tables = np.array(fields, FIELD), np.array(outputs, OUTPUT), np.array(steps, STEP)
+        self._state = self._messages, *tables, readings, np.zeros(len(steps))
+        self._most_per_frame = len(outputs)
+        self._samples = np.empty(0, SAMPLE)
+        self._frames_seen = 0
+
+    def decode(self, frames: Frames) -> Samples:
+        if len(self._samples) < (room := len(frames) * self._most_per_frame):
+            self._samples = np.empty(room, SAMPLE)
+        count = decode(frames, self._frames_seen, *self._state, self._samples)
+        self._frames_seen += len(frames)
+        return np.frombuffer(bytearray(self._samples[:count].view(np.uint8).data), SAMPLE)
+
+    def wants(self, key: int) -> bool:
+        return any(key & address.mask == address.key for address in self._signals)
+
+    def wanted(self) -> list[str]:
+        return [
+            self._title(index) + (f" on bus {bus}" if (bus := bus_name(message["bus"])) else "")
+            for index, message in enumerate(self._messages)
+        ]
+
+    def too_short(self) -> list[str]:
+        """The messages that have come with too few bytes for a signal that is read from them."""
+        return [self._title(index) for index in np.flatnonzero(self._messages["short_frames"]).tolist()]
+
+    def contest(self) -> str | None:
+        """The cause and remedy, if a message has come from two senders."""
+        for index in np.flatnonzero(self._messages["rival"] != NONE).tolist():
+            message, title = self._messages[index], self._title(index)
+            first, second = bus_name(message["sender_bus"]), bus_name(message["rival_bus"])
+            if first != second:
+                return (
+                    f"{title} comes on both bus {first} and bus {second}. "
+                    "Choose one with --bus, or with `bus` in the profile."
+                )
+            return (
+                f"{title} comes from both address {message['sender']:#04x} and {message['rival']:#04x}. "
+                "Choose one with `source_address` in the profile."
+            )
+        return None
+
+    def _title(self, index: int) -> str:
+        signal = list(self._signals.values())[index]
+        return f"{signal.message} ({id_text(signal.key)})"
+
+
+def _fields(taps: list[Tap], address: Address) -> list[_Row]:
+    """In the order of the taps, in which a multiplexer precedes the signals that it selects."""
+    rows: list[_Row] = []
+    for index, (signal, its_address) in enumerate(taps):
+        if its_address == address:
+            layout = signal.first_bit, signal.length, signal.big_endian, signal.signed, signal.floating
+            selector = taps.index(Tap(signal.selector, address)) if signal.selector else NONE
+            rows += [(index, *layout, selector, *pages) for pages in signal.pages or [(0, 0)]]
+    return rows
+
+
+def _outputs(profile: Profile, address: Address) -> list[_Row]:
+    return [
+        (quantity, profile.taps.index(trigger), profile.taps.index(rule.counter) if rule.counter else NONE)
+        for quantity, rule in profile.rules.items()
+        for trigger in rule.triggers
+        if trigger.address == address
+    ]

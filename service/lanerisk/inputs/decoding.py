@@ -1,0 +1,141 @@
+"""The compiled loop that turns frames into samples, and the tables that steer it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lanerisk.inputs.formula import evaluate
+from lanerisk.inputs.frames import BUS_BYTES, Frames
+from lanerisk.model.compiled import Record, entry, inlined
+from lanerisk.samples import Samples
+
+NONE = -1
+
+
+def _integers(names: str) -> list[tuple[str, type]]:
+    return [(name, np.int64) for name in names.split()]
+
+
+MESSAGE = np.dtype(
+    [
+        *_integers("key mask first_field end_field first_output end_output"),
+        ("bus", np.uint8, BUS_BYTES),  # empty for any
+        # Who sent it first, and who else did. Two senders cannot both be believed, so neither is.
+        *_integers("frames short_frames sender rival"),
+        ("sender_bus", np.uint8, BUS_BYTES),
+        ("rival_bus", np.uint8, BUS_BYTES),
+    ]
+)
+FIELD = np.dtype(
+    _integers("reading first_bit length big_endian signed floating selector first_page last_page")
+)
+OUTPUT = np.dtype(_integers("quantity trigger counter first_step end_step"))
+
+
+@entry
+def decode(
+    frames: Frames,
+    first_number: int,
+    messages: NDArray[np.void],
+    fields: NDArray[np.void],
+    outputs: NDArray[np.void],
+    steps: NDArray[np.void],
+    readings: NDArray[np.void],
+    stack: NDArray[np.float64],
+    samples: Samples,
+) -> int:
+    """Fills `samples`, which has room for the most that these frames can give, and returns how many."""
+    count = 0
+    for index in range(len(frames)):
+        frame, number = frames[index], first_number + index
+        for message in messages:
+            if frame.key & message.mask != message.key or not _admit(message, frame):
+                continue
+            for field in fields[message.first_field : message.end_field]:
+                message.short_frames += not _read(field, frame, number, readings)
+            made = NONE
+            for output in outputs[message.first_output : message.end_output]:
+                if output.quantity != made and _is_due(output, number, readings):
+                    value = evaluate(
+                        steps[output.first_step : output.end_step], readings, frame.time_s, stack
+                    )
+                    sample = samples[count]
+                    sample.time_s, sample.quantity = frame.time_s, output.quantity
+                    sample.value = value + 0.0 if np.isfinite(value) else np.nan  # + 0.0 turns -0 into 0
+                    made = output.quantity
+                    count += 1
+    return count
+
+
+@inlined
+def _admit(message: Record, frame: Record) -> bool:
+    if message.bus[0] and not _same(message.bus, frame.bus):
+        return False
+    sender = frame.key & 0xFF  # the source address, where a J1939 mask lets it vary
+    if message.frames == 0:
+        message.sender = sender
+        _copy(frame.bus, message.sender_bus)
+    elif sender != message.sender or not _same(message.sender_bus, frame.bus):
+        message.rival = sender
+        _copy(frame.bus, message.rival_bus)
+    message.frames += 1
+    return message.rival == NONE
+
+
+@inlined
+def _read(field: Record, frame: Record, number: int, readings: NDArray[np.void]) -> bool:
+    """Updates the field's reading if this frame is of its page. False if the frame is too short for it."""
+    if field.selector != NONE:
+        selector = readings[field.selector]
+        if selector.frame != number or not field.first_page <= selector.raw <= field.last_page:
+            return True
+    latest = readings[field.reading]
+    if field.first_bit + field.length > 8 * frame.length:
+        latest.raw = np.nan
+        return False
+    raw = _raw(field, frame.data)
+    latest.changed = raw != latest.raw
+    latest.raw, latest.time_s, latest.frame = raw, frame.time_s, number
+    return True
+
+
+@inlined
+def _raw(field: Record, data: NDArray[np.uint8]) -> float:
+    bits = 0
+    for place in range(field.length):  # most significant first
+        if field.big_endian:
+            position = (field.first_bit + place) ^ 7
+        else:
+            position = field.first_bit + field.length - 1 - place
+        bits = bits << 1 | np.int64(data[position >> 3]) >> (position & 7) & 1
+    if field.floating:
+        return (
+            np.float64(np.int32(bits).view(np.float32))
+            if field.length == 32
+            else np.int64(bits).view(np.float64)
+        )
+    spare = 64 - field.length
+    return float(bits << spare >> spare) if field.signed else float(np.uint64(bits))
+
+
+@inlined
+def _is_due(output: Record, number: int, readings: NDArray[np.void]) -> bool:
+    """A frame whose rolling counter has not moved is an old one again, so a frozen sender goes stale."""
+    if readings[output.trigger].frame != number:
+        return False
+    return output.counter == NONE or (
+        readings[output.counter].frame == number and readings[output.counter].changed
+    )
+
+
+@inlined
+def _same(left: NDArray[np.uint8], right: NDArray[np.uint8]) -> bool:
+    difference = 0
+    for index in range(BUS_BYTES):
+        difference |= left[index] ^ right[index]
+    return difference == 0
+
+
+@inlined
+def _copy(source: NDArray[np.uint8], target: NDArray[np.uint8]) -> None:
+    for index in range(BUS_BYTES):
+        target[index] = source[index]

@@ -1,0 +1,73 @@
+"""CAN frames as an array: what every bus and log produces, and the decoder consumes."""
+
+import struct
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import can
+
+# A frame's key is its ID with SocketCAN's flags, so extended 0x100 is never taken for standard 0x100.
+EXTENDED = 0x8000_0000
+REMOTE = 0x4000_0000
+ERROR = 0x2000_0000
+ID_BITS = 0x1FFF_FFFF
+LARGEST_STANDARD_ID = 0x7FF
+
+BUS_BYTES = 16
+DATA_BYTES = 64
+FRAME = np.dtype(
+    [
+        ("time_s", np.float64),
+        ("key", np.uint32),
+        ("length", np.uint32),
+        ("bus", np.uint8, BUS_BYTES),
+        ("data", np.uint8, DATA_BYTES),
+    ]
+)
+Frames: TypeAlias = NDArray[np.void]
+"""A one-dimensional array of FRAME, in order of arrival. Data past `length` means nothing."""
+
+BATCH_FRAMES = 16_384
+
+pack_frame = struct.Struct(f"=dII{BUS_BYTES}s{DATA_BYTES}s").pack
+"""One FRAME as bytes, from its time, key, length, bus label and data."""
+
+
+def bus_label(name: object) -> bytes:
+    """A bus's name as a frame holds it. Of a long device path, the end is what differs."""
+    return str(name).encode()[-BUS_BYTES:].ljust(BUS_BYTES, b"\0")
+
+
+def bus_name(label: NDArray[np.uint8]) -> str:
+    return label.tobytes().rstrip(b"\0").decode(errors="replace")
+
+
+def id_text(key: int) -> str:
+    return f"0x{key & ID_BITS:08X}" if key & EXTENDED else f"0x{key & ID_BITS:03X}"
+
+
+def pack_message(message: "can.Message", time_s: float, label: bytes) -> bytes:
+    flags = EXTENDED * message.is_extended_id | REMOTE * message.is_remote_frame
+    key = ERROR if message.is_error_frame else message.arbitration_id & ID_BITS | flags
+    return pack_frame(time_s, key, min(len(message.data), DATA_BYTES), label, message.data)
+
+
+def unpack_frames(packed: Iterable[bytes]) -> Frames:
+    return np.frombuffer(bytearray().join(packed), FRAME)
+
+
+def in_batches(packed: Iterator[bytes]) -> Iterator[Frames]:
+    while len(frames := unpack_frames(islice(packed, BATCH_FRAMES))):
+        yield frames
+
+
+def senders(frames: Frames) -> set[tuple[str, int]]:
+    """The bus and key of every kind of data frame."""
+    data = frames[frames["key"] & (ERROR | REMOTE) == 0]
+    pairs = set(zip(data["bus"].view(f"S{BUS_BYTES}")[:, 0].tolist(), data["key"].tolist(), strict=True))
+    return {(label.decode(errors="replace"), key) for label, key in pairs}

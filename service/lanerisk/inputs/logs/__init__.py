@@ -1,0 +1,1 @@
+"""One reader for each format of CAN log. Each turns a Recording into batches of frames."""

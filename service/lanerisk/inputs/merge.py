@@ -1,0 +1,59 @@
+"""Interleaves streams of frames or of samples by time, in bounded memory."""
+
+from collections.abc import Iterator
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lanerisk.errors import InputError
+
+Batch: TypeAlias = NDArray[np.void]
+
+
+class _Stream:
+    def __init__(self, name: str, batches: Iterator[Batch]) -> None:
+        self.name = name
+        self._batches = (batch for batch in batches if len(batch))
+        self.latest_s = -np.inf
+        self.refill()
+
+    def refill(self) -> None:
+        self.batch = next(self._batches, np.empty(0, np.void))
+        if len(self.batch):
+            # Ordering by the latest time so far keeps a stream's own order where its clock steps back.
+            self.order_s = np.maximum.accumulate(np.maximum(self.batch["time_s"], self.latest_s))
+            self.latest_s = self.order_s[-1]
+
+    def take(self, until_s: float) -> tuple[Batch, NDArray[np.float64]]:
+        end = np.searchsorted(self.order_s, until_s, side="right")
+        taken = self.batch[:end], self.order_s[:end]
+        self.batch, self.order_s = self.batch[end:], self.order_s[end:]
+        if not len(self.batch):
+            self.refill()
+        return taken
+
+
+def merge(named_batches: dict[str, Iterator[Batch]]) -> Iterator[Batch]:
+    if len(named_batches) == 1:
+        yield from next(iter(named_batches.values()))
+        return
+    streams = [stream for named in named_batches.items() if len((stream := _Stream(*named)).batch)]
+    starts_s = {stream: stream.order_s[0] for stream in streams}
+    while streams:
+        until_s = min(stream.latest_s for stream in streams)
+        batches, orders_s = zip(*(stream.take(until_s) for stream in streams), strict=True)
+        for ended in [stream for stream in streams if not len(stream.batch)]:
+            streams.remove(ended)
+            _require_overlap(ended, {stream: starts_s[stream] for stream in streams})
+        yield np.concatenate(batches)[np.argsort(np.concatenate(orders_s), kind="stable")]
+
+
+def _require_overlap(ended: _Stream, starts_s: dict[_Stream, float]) -> None:
+    longest_wait_s = 60
+    if starts_s and min(starts_s.values()) > ended.latest_s + longest_wait_s:
+        later = min(starts_s, key=starts_s.__getitem__)
+        raise InputError(
+            f"{ended.name} ends at {ended.latest_s:.3f} s, but {later.name} starts at "
+            f"{starts_s[later]:.3f} s. Files that are merged must have their times on one clock."
+        )

@@ -1,0 +1,108 @@
+"""One recorded file, gzip or not: its bytes up to any damage, and an account of what was lost."""
+
+import gzip
+import io
+import logging
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from lanerisk.errors import InputError
+from lanerisk.inputs.text import counted, unreadable
+
+BLOCK_BYTES = 1 << 20
+"""Also the longest line: anything longer is damage."""
+
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
+log = logging.getLogger(__name__)
+
+
+class Recording:
+    def __init__(self, path: Path, on_progress: Callable[[int], None] | None = None) -> None:
+        self.path = path
+        self.is_cut = False
+        self.on_last_line = False
+        """True once the line in hand is a last one that has no line end."""
+        self.error_frames = 0
+        self._on_progress = on_progress
+        self._remarks: list[str] = []
+        self._damaged_lines = 0
+        self._first_damaged_line = 0
+
+    def blocks(self) -> Iterator[bytes]:
+        try:
+            with self.path.open("rb") as file:
+                is_gzip = file.peek(2).startswith(b"\x1f\x8b")
+                done = 0
+                for block in self._inflate(file) if is_gzip else iter(lambda: file.read(BLOCK_BYTES), b""):
+                    if self._on_progress:
+                        self._on_progress(file.tell() - done)
+                        done = file.tell()
+                    yield block
+        except OSError as error:
+            raise unreadable(self.path, error) from error
+
+    def head(self) -> str:
+        """Enough of the start to tell the format by."""
+        start = next(Recording(self.path).line_blocks(), b"")
+        return start[:65_536].decode(errors="replace")
+
+    def line_blocks(self) -> Iterator[bytes]:
+        """Blocks of whole lines, each line ending in LF."""
+        rest = b""
+        for index, block in enumerate(self.blocks()):
+            text = rest + (block if index else block.removeprefix(_BYTE_ORDER_MARK))
+            if b"\n" not in text:
+                text = text.replace(b"\r", b"\n")
+            end = text.rfind(b"\n") + 1
+            rest = text[end : end + BLOCK_BYTES]
+            if end:
+                yield text[:end]
+        if b"\0" in rest:
+            self.remark("its tail is damaged, as by a power cut; everything before that was read.")
+        if last_line := rest.partition(b"\0")[0].strip():
+            self.on_last_line = True
+            yield last_line + b"\n"
+
+    def lines(self) -> Iterator[str]:
+        for block in self.line_blocks():
+            yield from io.StringIO(block.decode(errors="replace"), newline=None)
+
+    def lose_lines(self, first: int, count: int = 1) -> None:
+        if self.on_last_line:
+            self.remark(f"its last line, {first}, was cut short; everything before that was read.")
+        else:
+            self._first_damaged_line = self._first_damaged_line or first
+            self._damaged_lines += count
+
+    def remark(self, loss: str) -> None:
+        if loss not in self._remarks:
+            self._remarks.append(loss)
+
+    def fault(self, cause_and_remedy: str, line: int | None = None) -> InputError:
+        return InputError(f"{self.path}{f', line {line}' if line else ''}: {cause_and_remedy}")
+
+    def report(self) -> None:
+        if self._damaged_lines:
+            lines = counted(self._damaged_lines, "damaged line")
+            self.remark(f"skipped {lines}, starting at line {self._first_damaged_line}.")
+        if self.error_frames:
+            self.remark(f"it holds {counted(self.error_frames, 'error frame')}.")
+        for remark in self._remarks:
+            log.warning("%s: %s", self.path, remark)
+
+    def _inflate(self, file: io.BufferedReader) -> Iterator[bytes]:
+        # Small reads, because the one that meets the damage returns nothing.
+        block = bytearray()
+        try:
+            with gzip.GzipFile(fileobj=file) as packed:
+                while piece := packed.read1(65_536):
+                    block += piece
+                    if len(block) >= BLOCK_BYTES:
+                        yield bytes(block)
+                        block.clear()
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            self.is_cut = True
+            self.remark(f"the gzip file is cut short or damaged ({error}); everything before that was read.")
+        yield bytes(block)

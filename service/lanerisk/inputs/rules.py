@@ -1,0 +1,213 @@
+"""Turns one table of a profile into a formula over the bus's signals."""
+
+import math
+import re
+from dataclasses import dataclass
+from functools import reduce
+from operator import add, mul
+from typing import NamedTuple
+
+from lanerisk.inputs.catalogue import Catalogue
+from lanerisk.inputs.dbc import Signal
+from lanerisk.inputs.formula import Formula, constant, reading
+from lanerisk.inputs.frames import EXTENDED, ID_BITS
+from lanerisk.inputs.profile_file import Table
+from lanerisk.inputs.schema import TABLES, Condition, Measurement, State, Test, listed
+from lanerisk.inputs.text import did_you_mean
+from lanerisk.inputs.units import unit_size, units_of
+
+OLDEST_COMPANION_S = 1.5
+"""A signal from another message, such as a validity flag, stops counting after this long."""
+
+FLASH_PERIOD_S = 1.0
+"""Turn lamps flash 60 to 120 times a minute."""
+
+_NOT_AVAILABLE = re.compile(
+    r"(?<![a-z])(sna|n/a|not.?(avail|valid)|unavail|invalid|unknown|undefined|no.?data|fault|error|fehler|init)",
+    re.IGNORECASE,
+)
+_ALL_BITS = 0xFFFF_FFFF
+
+
+class Address(NamedTuple):
+    """Which frames carry a message: those on `bus`, if one is named, whose masked key is this one."""
+
+    key: int
+    mask: int
+    bus: str | None
+
+
+class Tap(NamedTuple):
+    signal: Signal
+    address: Address
+
+
+@dataclass(frozen=True)
+class Rule:
+    formula: Formula
+    triggers: tuple[Tap, ...]
+    """A sample is made whenever one of these arrives."""
+    counter: Tap | None
+
+
+class RuleBuilder:
+    """Adds the signals that it needs to `taps`, where their places are their numbers in formulas."""
+
+    def __init__(self, table: Table, catalogue: Catalogue, taps: list[Tap]) -> None:
+        self._table, self._catalogue, self._taps = table, catalogue, taps
+        self._kind = TABLES[table.name]
+        self.entry: Measurement | State = table.as_a(State) if self._kind.codes else table.as_a(Measurement)
+
+    def build(self) -> Rule:
+        entry = self.entry
+        if isinstance(entry, Measurement):
+            formula, triggers = self._measurement(entry), [self._tap(None, "signal")]
+        else:
+            formula, triggers = self._state(entry)
+        if entry.valid:
+            formula = self._condition(entry.valid, "valid").choose(formula, math.nan)
+        if entry.not_available:
+            formula = self._condition([*entry.not_available], "not_available").choose(math.nan, formula)
+        counter = self._tap(entry.counter, "counter") if entry.counter else None
+        if counter and any(trigger.address != counter.address for trigger in triggers):
+            raise self._table.fault(
+                "counter", f"needs a counter in the message {triggers[0].signal.message}."
+            )
+        return Rule(formula, tuple(triggers), counter)
+
+    def _measurement(self, entry: Measurement) -> Formula:
+        lead = self._tap(None, "signal")
+        if entry.levels:
+            value = constant(math.nan)
+            for raw, level in enumerate(entry.levels):
+                value = self._raw(lead).within(raw, raw).choose(level, value)
+        else:
+            value = self._in_si(lead, entry.unit)
+        for name in listed(entry.plus):
+            value += self._in_si(self._tap(name, "plus"), entry.unit)
+        if entry.negative_when:
+            value *= self._condition(entry.negative_when, "negative_when").choose(-1, 1)
+        return value * entry.scale + entry.offset
+
+    def _in_si(self, tap: Tap, unit: str | None) -> Formula:
+        size = unit_size(unit or tap.signal.unit, self._kind.dimension)
+        if size is None:
+            cause = f'"{unit}" is not a unit of' if unit else f"the DBC gives {tap.signal} no known unit of"
+            choices = " or ".join(f'"{name}"' for name in units_of(self._kind.dimension))
+            raise self._table.fault("unit", f"{cause} {self._kind.dimension}. Set unit = {choices}.")
+        return self._scaled(tap) * size
+
+    def _state(self, entry: State) -> tuple[Formula, list[Tap]]:
+        codes = self._kind.codes
+        when = entry.when or self._evident_states()
+        for state in {*when, entry.otherwise or next(iter(codes))} - codes.keys():
+            raise self._table.fault("when", f"has no state `{state}`. Use {', '.join(codes)}.")
+        holds = {state: self._condition(condition, "when") for state, condition in when.items()}
+        if entry.flashing:
+            holds = {state: condition.held(FLASH_PERIOD_S) for state, condition in holds.items()}
+        if {"left", "right"} <= holds.keys():
+            hazard = holds["left"] * holds["right"] + holds.pop("hazard", 0)
+            holds = {"hazard": hazard, **holds}
+        value = constant(codes[entry.otherwise] if entry.otherwise else 0)
+        for state, condition in reversed(holds.items()):
+            value = condition.choose(codes[state], value)
+        tests = [test for condition in when.values() for test in _tests(condition)]
+        return value, list(dict.fromkeys(self._tap(test.signal, "when") for test in tests))
+
+    def _evident_states(self) -> dict[str, Condition]:
+        """Without `when`, a switch is one bit, and other states must have our names in the DBC."""
+        signal, codes = self._tap(None, "signal").signal, self._kind.codes
+        names = sorted({*signal.value_names.values()})
+        if names and all(name.lower() in codes for name in names):
+            return {name.lower(): [name] for name in names}
+        if "on" in codes and signal.length == 1:
+            return {"on": [1]}
+        example = f"when = {{ {list(codes)[1]} = [1] }}"
+        raise self._table.fault("signal", f"needs the meaning of each value of {signal}, such as {example}.")
+
+    def _condition(self, condition: Condition, key: str) -> Formula:
+        if not condition:
+            raise self._table.fault(key, f"has an empty list in `{key}`. Give it values, or remove it.")
+        return reduce(mul, (self._test(test, key) for test in _tests(condition)))
+
+    def _test(self, test: Test, key: str) -> Formula:
+        tap = self._tap(test.signal, key)
+        if bool(test.values) == (math.isfinite(test.min) or math.isfinite(test.max)):
+            raise self._table.fault(key, f"must test {tap.signal} with `values`, or else `min` and `max`.")
+        if test.values:
+            return self._one_of(tap, [raw for value in test.values for raw in self._raws(value, tap, key)])
+        return self._scaled(tap).within(test.min, test.max)
+
+    def _raws(self, value: int | str, tap: Tap, key: str) -> list[int]:
+        signal, names = tap.signal, tap.signal.value_names
+        if isinstance(value, int):
+            if not -(2**signal.length) < value < 2**signal.length:
+                raise self._table.fault(key, f"{signal} cannot be {value}. Give its raw, unscaled value.")
+            return [value]
+        if value not in names.values():
+            remedy = did_you_mean(value, names.values()) or " Give its number."
+            raise self._table.fault(key, f'{signal} has no value called "{value}".{remedy}')
+        return [raw for raw, name in names.items() if name == value]
+
+    def _one_of(self, tap: Tap, raws: list[int]) -> Formula:
+        length = tap.signal.length
+        if tap.signal.signed:  # 0x8000 is a common way to write -32768
+            raws = [raw - 2**length if raw >= 2 ** (length - 1) else raw for raw in raws]
+        return reduce(add, (self._raw(tap).within(raw, raw) for raw in raws))
+
+    def _scaled(self, tap: Tap) -> Formula:
+        signal = tap.signal
+        value = self._raw(tap) * signal.scale + signal.offset
+        if raws := _not_available(signal):
+            value = self._one_of(tap, raws).choose(math.nan, value)
+        if self._is_j1939(signal) and not (signal.signed or signal.floating or signal.length % 8):
+            # J1939 reserves the values whose top byte is over 0xFA.
+            value = self._raw(tap).within(0, (0xFB << signal.length - 8) - 1).choose(value, math.nan)
+        return value
+
+    def _raw(self, tap: Tap) -> Formula:
+        return reading(self._taps.index(tap), math.inf if self.entry.sent_on_change else OLDEST_COMPANION_S)
+
+    def _tap(self, name: str | None, key: str) -> Tap:
+        if not (found := name or self.entry.signal):
+            raise self._table.fault(key, 'names no signal. Add signal = "MESSAGE.Signal".')
+        signal = self._catalogue.find(found, self._table, key if name else "signal")
+        address = self._address(signal)
+        for needed in (*signal.selectors, signal):
+            if Tap(needed, address) not in self._taps:
+                self._taps.append(Tap(needed, address))
+        return Tap(signal, address)
+
+    def _is_j1939(self, signal: Signal) -> bool:
+        return bool(signal.key & EXTENDED) and (
+            signal.j1939 if self.entry.j1939 is None else self.entry.j1939
+        )
+
+    def _address(self, signal: Signal) -> Address:
+        key, mask = signal.key, _ALL_BITS
+        if self._is_j1939(signal):
+            is_broadcast = key >> 16 & 0xFF >= 0xF0  # otherwise the group's low byte is a destination
+            mask = _ALL_BITS & ~ID_BITS | (0x03FF_FF00 if is_broadcast else 0x03FF_0000)
+            if self.entry.source_address is not None:
+                key, mask = key & ~0xFF | self.entry.source_address, mask | 0xFF
+        return Address(key & mask, mask, None if self.entry.bus is None else str(self.entry.bus))
+
+
+def _tests(condition: Condition) -> list[Test]:
+    parts = condition if isinstance(condition, list) else [condition]
+    values = [part for part in parts if not isinstance(part, Test)]
+    return [part for part in parts if isinstance(part, Test)] + ([Test(values=values)] if values else [])
+
+
+def _not_available(signal: Signal) -> list[int]:
+    """Values that the DBC names so, and the customary one if it lies outside the stated range.
+
+    The range alone is no guide: in real files it is often wrong.
+    """
+    raws = {raw for raw, name in signal.value_names.items() if _NOT_AVAILABLE.search(name)}
+    extreme = -(2 ** (signal.length - 1)) if signal.signed else 2**signal.length - 1
+    value, slack = extreme * signal.scale + signal.offset, abs(signal.scale) / 2
+    has_range = signal.minimum < signal.maximum and signal.length >= 8 and not signal.floating
+    if has_range and not signal.minimum - slack <= value <= signal.maximum + slack:
+        raws.add(extreme)
+    return sorted(raws)

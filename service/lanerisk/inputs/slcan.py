@@ -1,0 +1,44 @@
+"""Reads an open slcan adapter in bulk. python-can polls it a byte at a time, and stops at garbage."""
+
+import os
+import re
+import select
+from binascii import unhexlify
+
+from lanerisk.inputs.frames import EXTENDED, ID_BITS, REMOTE
+
+_LENGTHS = (0, 1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 20, 24, 32, 48, 64)
+_LINE = re.compile(rb"(?:[tdbr]([0-9A-Fa-f]{3})|[TDBRx]([0-9A-Fa-f]{8}))([0-9A-Fa-f])((?:[0-9A-Fa-f]{2})*)")
+_LONGEST_LINE = 160
+_STAMP_BYTES = 2
+
+
+class SlcanPort:
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._poll = select.poll()
+        self._poll.register(descriptor, select.POLLIN)
+        self._rest = b""
+
+    def receive(self, timeout_s: float) -> list[tuple[int, bytes] | None]:
+        """The key and data of each frame that has come, and None for each line of garbage."""
+        if not self._poll.poll(timeout_s * 1000):
+            return []
+        received = os.read(self._descriptor, 65_536)
+        if not received:
+            raise OSError("the adapter is gone")
+        *lines, rest = (self._rest + received).split(b"\r")
+        self._rest = rest[-_LONGEST_LINE:]
+        # Empty lines and bells answer our commands.
+        return [_frame(stripped) for line in lines if (stripped := line.strip(b"\a\n"))]
+
+
+def _frame(line: bytes) -> tuple[int, bytes] | None:
+    if not (match := _LINE.fullmatch(line)):
+        return None
+    standard, extended, dlc, digits = match.groups()
+    key = int(standard, 16) if standard else int(extended, 16) & ID_BITS | EXTENDED
+    if line[0] in b"rR":
+        return key | REMOTE, b""
+    data, length = unhexlify(digits), _LENGTHS[int(dlc, 16)]
+    return (key, data[:length]) if len(data) - length in (0, _STAMP_BYTES) else None

@@ -1,0 +1,56 @@
+"""How samples and markers are written as text, in signal tables and on the sample socket."""
+
+import math
+from typing import NamedTuple
+
+from lanerisk.inputs.schema import TABLES
+from lanerisk.samples import Quantity
+
+TIME = "time_s"
+MARKER = "marker"
+COLUMNS = {quantity.name.lower(): quantity for quantity in Quantity}
+
+_CODES = {kind.quantities[0]: kind.codes for kind in TABLES.values() if kind.codes}
+_NAMES = {
+    quantity: {code: str(code) if "on" in codes else name for name, code in codes.items()}
+    for quantity, codes in _CODES.items()
+}
+_SWITCH_WORDS = {"off": 0, "false": 0, "no": 0, "on": 1, "true": 1, "yes": 1}
+_INVALID_WORDS = {"nan", "na", "n/a", "#n/a", "null"}
+
+
+class Marker(NamedTuple):
+    """An experimenter's note. It begins a period that lasts until the next marker."""
+
+    time_s: float
+    text: str
+
+
+def is_state(quantity: Quantity) -> bool:
+    return quantity in _CODES
+
+
+def parse_value(quantity: Quantity, text: str) -> float:
+    """Raises ValueError for what is not `allowed`."""
+    word = text.lower()
+    if word in _INVALID_WORDS:
+        return math.nan
+    codes = _CODES.get(quantity)
+    if codes is None:
+        value = float(word.replace("−", "-"))
+        return value if math.isfinite(value) else math.nan
+    code = (_SWITCH_WORDS if "on" in codes else codes).get(word.replace(" ", "_").replace("-", "_"))
+    if code is not None:
+        return code
+    if "on" in codes and float(word) in (0, 1):
+        return float(word)
+    raise ValueError(text)
+
+
+def format_value(quantity: Quantity, value: float) -> str:
+    return repr(value) if quantity not in _NAMES or math.isnan(value) else _NAMES[quantity][int(value)]
+
+
+def allowed(quantity: Quantity) -> str:
+    values = ", ".join(_NAMES[quantity].values()) if quantity in _NAMES else "a plain number such as 1.25"
+    return f"{values}, or nan for an invalid value"
