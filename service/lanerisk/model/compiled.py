@@ -15,30 +15,30 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import numba
+import numpy as np
 from numba.core import caching
+from numba.extending import register_jitable
+from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 Record: TypeAlias = Any
 """One element of a structured array: a mutable struct inside compiled code."""
 
+Floats: TypeAlias = NDArray[np.floating[Any]]
+
 log = logging.getLogger(__name__)
 
 
 def kernel(function: Function) -> Function:
-    """Compiles a function that only compiled code calls. It cannot allocate, and counts no references."""
-    return numba.njit(function, error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    """Lets compiled code call a function. There it cannot allocate, and counts no references."""
+    return register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(function)
 
 
 def inlined(function: Function) -> Function:
     """A kernel so small that a call would cost more than its body."""
-    return numba.njit(
-        function,
-        error_model="numpy",
-        forceinline=True,
-        _nrt=False,
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
+    return register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True, forceinline=True)(
+        function
     )
 
 
@@ -47,6 +47,10 @@ def entry(function: Function) -> Function:
     dispatcher = numba.njit(function, error_model="numpy", nogil=True, no_cfunc_wrapper=True)
     dispatcher._cache = _Cache(function)
     return dispatcher
+
+
+def new_record(layout: np.dtype[Any]) -> Record:
+    return np.zeros(1, layout).view(np.recarray)[0]
 
 
 def cache_folder() -> Path:

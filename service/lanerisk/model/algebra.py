@@ -1,0 +1,60 @@
+"""Three-dimensional linear algebra on tuples, which stay in registers. Elements are numbers or packs."""
+
+from typing import Any, TypeAlias
+
+from lanerisk.model.compiled import inlined
+from lanerisk.model.pack import Pack, where_less
+
+Vector: TypeAlias = tuple[Any, Any, Any]
+Matrix: TypeAlias = tuple[Vector, Vector, Vector]
+
+
+@inlined
+def dot(a: Vector, b: Vector) -> Any:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inlined
+def add_scaled(a: Vector, scale: Any, b: Vector) -> Vector:
+    return a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2]
+
+
+@inlined
+def apply(m: Matrix, v: Vector) -> Vector:
+    return dot(m[0], v), dot(m[1], v), dot(m[2], v)
+
+
+@inlined
+def transposed(m: Matrix) -> Matrix:
+    return (m[0][0], m[1][0], m[2][0]), (m[0][1], m[1][1], m[2][1]), (m[0][2], m[1][2], m[2][2])
+
+
+@inlined
+def product(a: Matrix, b: Matrix) -> Matrix:
+    columns = transposed(b)
+    return apply(columns, a[0]), apply(columns, a[1]), apply(columns, a[2])
+
+
+@inlined
+def add_outer(m: Matrix, a: Vector, b: Vector) -> Matrix:
+    """m + a bᵀ"""
+    return add_scaled(m[0], a[0], b), add_scaled(m[1], a[1], b), add_scaled(m[2], a[2], b)
+
+
+@inlined
+def propagate(covariance: Matrix, m: Matrix, scale: Any, noise: Matrix) -> Matrix:
+    """m · covariance · mᵀ + scale · noise"""
+    first = add_scaled(apply(m, apply(covariance, m[0])), scale, noise[0])
+    second = add_scaled(apply(m, apply(covariance, m[1])), scale, noise[1])
+    third = add_scaled(apply(m, apply(covariance, m[2])), scale, noise[2])
+    return first, (first[1], second[1], second[2]), (first[2], second[2], third[2])
+
+
+@inlined
+def lesser(a: Pack, b: Pack) -> Pack:
+    return where_less(a, b, a, b)
+
+
+@inlined
+def greater(a: Pack, b: Pack) -> Pack:
+    return where_less(b, a, a, b)

@@ -1,0 +1,1 @@
+"""Speed figures, each beside its baseline. `make bench` runs them all."""
