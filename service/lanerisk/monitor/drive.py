@@ -1,0 +1,63 @@
+"""Everything that the monitor remembers of a drive, in one record."""
+
+import math
+
+import numpy as np
+
+from lanerisk.model.belief import start_belief
+from lanerisk.model.compiled import Record, new_record
+from lanerisk.model.parameters import Model
+from lanerisk.model.policy import FASTEST_MPS
+from lanerisk.model.sensors import sensor_spreads
+from lanerisk.model.tracker import TRACKER
+from lanerisk.monitor.gaze import EYES
+from lanerisk.monitor.health import SIGNAL
+from lanerisk.monitor.situation import SITUATION
+from lanerisk.samples import Gaze, Quantity, TurnSignal
+from lanerisk.vehicle import Vehicle
+
+LEAST_QUALITY = 0.2 - 1e-9
+
+PLAUSIBLE = {
+    Quantity.SPEED_MPS: (-20, FASTEST_MPS),
+    Quantity.STEERING_RAD: (-15, 15),
+    Quantity.YAW_RATE_RADPS: (-2, 2),
+    Quantity.LEFT_QUALITY: (0, 1 + 1e-6),
+    Quantity.RIGHT_QUALITY: (0, 1 + 1e-6),
+    Quantity.LEFT_LINE_M: (-1, 5.5),
+    Quantity.RIGHT_LINE_M: (-5.5, 1),
+    Quantity.HEADING_RAD: (-0.5, 0.5),
+    Quantity.CURVATURE_1PM: (-0.1, 0.1),
+    Quantity.GAZE: (Gaze.ROAD, max(Gaze)),
+    Quantity.TURN_SIGNAL: (0, max(TurnSignal)),
+    Quantity.ASSIST_ACTIVE: (0, 1),
+    Quantity.BRAKING: (0, 1),
+}
+"""A sample outside its range is invalid."""
+
+DRIVE = np.dtype(
+    [
+        ("signals", SIGNAL, len(Quantity)),
+        ("tracker", TRACKER),
+        ("eyes", EYES),
+        ("situation", SITUATION),
+        ("doubted_speed_mps", float),
+        ("findings", int),  # of the last cycle
+    ],
+    align=True,
+)
+
+
+def new_drive(model: Model, vehicle: Vehicle) -> Record:
+    drive = new_record(DRIVE)
+    signals = drive.signals
+    signals["arrived_s"] = signals["usable_s"] = -math.inf
+    signals["lowest"], signals["highest"] = np.transpose([PLAUSIBLE[quantity] for quantity in Quantity])
+    signals["delay_s"] = [vehicle.delay_s.get(quantity, 0) for quantity in Quantity]
+    signals["sent_on_change"] = [quantity in vehicle.sent_on_change for quantity in Quantity]
+    start_belief(
+        drive.tracker.belief, model.steering_gain / (vehicle.steering_gain_1pm or model.steering_gain)
+    )
+    drive.tracker.channels["spread"] = sensor_spreads(model.sensors)
+    drive.tracker.channels["accepted_s"] = drive.situation.signalled_until_s = -math.inf
+    return drive

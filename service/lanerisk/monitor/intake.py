@@ -1,0 +1,74 @@
+"""Takes each sample to the part of the drive that it informs."""
+
+import math
+
+from lanerisk.model import sensors
+from lanerisk.model.belief import Process
+from lanerisk.model.compiled import Record, inlined, kernel
+from lanerisk.model.tracker import observe
+from lanerisk.monitor.drive import LEAST_QUALITY
+from lanerisk.monitor.gaze import UNKNOWN, note_gaze
+from lanerisk.monitor.health import note_arrival, note_value
+from lanerisk.monitor.situation import note_speed, note_turn_signal
+from lanerisk.samples import Quantity
+
+SPEED, GAZE, TURN_SIGNAL = Quantity.SPEED_MPS.value, Quantity.GAZE.value, Quantity.TURN_SIGNAL.value
+LEFT_QUALITY = Quantity.LEFT_QUALITY.value
+
+_SENSORS = {
+    Quantity.LEFT_LINE_M: sensors.LEFT_LINE,
+    Quantity.RIGHT_LINE_M: sensors.RIGHT_LINE,
+    Quantity.HEADING_RAD: sensors.HEADING_SENSOR,
+    Quantity.CURVATURE_1PM: sensors.CURVATURE_SENSOR,
+    Quantity.STEERING_RAD: sensors.STEERING_SENSOR,
+    Quantity.YAW_RATE_RADPS: sensors.YAW_RATE_SENSOR,
+}
+NO_SENSOR = -1
+SENSOR_OF = tuple(_SENSORS.get(quantity, NO_SENSOR) for quantity in Quantity)
+
+HARDEST_BRAKING_MPS2 = 15.0
+SPEED_NOISE_MPS = 2.0
+
+
+@kernel
+def take_sample(drive: Record, process: Process, sample: Record, now_s: float) -> None:
+    time_s, quantity, value = sample.time_s, sample.quantity, sample.value
+    signal, sensor = drive.signals[quantity], SENSOR_OF[quantity]
+    if time_s < signal.arrived_s:
+        return  # out of order, and already overtaken
+    valid = signal.lowest <= value <= signal.highest
+    if sensor in (sensors.LEFT_LINE, sensors.RIGHT_LINE):
+        valid &= _marking_quality(drive.signals[LEFT_QUALITY + sensor]) >= LEAST_QUALITY
+    repeated = time_s == signal.usable_s and value == signal.value
+    note_arrival(signal, time_s, valid)
+    if quantity == GAZE:
+        note_gaze(drive.eyes, time_s, int(value) if valid else UNKNOWN)
+    if repeated or not valid:
+        return
+
+    if sensor != NO_SENSOR:
+        if not observe(drive.tracker, process, sensor, value, time_s, now_s - time_s + signal.delay_s):
+            return
+    elif quantity == SPEED:
+        if _is_speed_spike(drive, time_s, value):
+            return
+        note_speed(drive.situation, value)
+    elif quantity == TURN_SIGNAL:
+        note_turn_signal(drive.situation, time_s, int(value))
+    note_value(signal, time_s, value)
+
+
+@inlined
+def _marking_quality(quality: Record) -> float:
+    if quality.arrived_s == -math.inf:
+        return 1.0
+    return 0.0 if quality.invalid else quality.value
+
+
+@kernel
+def _is_speed_spike(drive: Record, time_s: float, speed_mps: float) -> bool:
+    """A jump that no car can make counts only once the next sample bears it out."""
+    last, doubted_mps = drive.signals[SPEED], drive.doubted_speed_mps
+    reach_mps = SPEED_NOISE_MPS + HARDEST_BRAKING_MPS2 * (time_s - last.usable_s)
+    drive.doubted_speed_mps = speed_mps
+    return min(abs(speed_mps - last.value), abs(speed_mps - doubted_mps)) > reach_mps
