@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lanerisk.errors import InputError
-from lanerisk.inputs.frames import DATA_BYTES, EXTENDED, ID_BITS, LARGEST_STANDARD_ID
+from lanerisk.inputs.frames import DATA_BYTES, EXTENDED, key_by_size
 from lanerisk.inputs.text import read_text
 
 LARGEST_DBC_MB = 64
@@ -117,8 +117,7 @@ class Dbc:
 def _signal(message: str, number: int, parts: re.Match[str]) -> Signal:
     name, page, _, start, length, order, sign, *numbers, unit = parts.groups()
     scale, offset, minimum, maximum = map(float, numbers)
-    # Many files leave out the flag of an ID that can only be extended.
-    key = number & ID_BITS | (EXTENDED if number > LARGEST_STANDARD_ID else 0)
+    key = key_by_size(number)
     layout = int(start), int(length), order == "0", sign == "-"
     pages = [(int(page), int(page))] if page else []
     return Signal(message, name, key, *layout, scale, offset, minimum, maximum, unit, pages=pages)

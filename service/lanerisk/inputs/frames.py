@@ -1,8 +1,7 @@
 """CAN frames as an array: what every bus and log produces, and the decoder consumes."""
 
 import struct
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -20,6 +19,7 @@ LARGEST_STANDARD_ID = 0x7FF
 
 BUS_BYTES = 16
 DATA_BYTES = 64
+FD_LENGTHS = (0, 1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 20, 24, 32, 48, 64)
 FRAME = np.dtype(
     [
         ("time_s", np.float64),
@@ -31,8 +31,6 @@ FRAME = np.dtype(
 )
 Frames: TypeAlias = NDArray[np.void]
 """A one-dimensional array of FRAME, in order of arrival. Data past `length` means nothing."""
-
-BATCH_FRAMES = 16_384
 
 pack_frame = struct.Struct(f"=dII{BUS_BYTES}s{DATA_BYTES}s").pack
 """One FRAME as bytes, from its time, key, length, bus label and data."""
@@ -47,6 +45,11 @@ def bus_name(label: NDArray[np.uint8]) -> str:
     return label.tobytes().rstrip(b"\0").decode(errors="replace")
 
 
+def key_by_size(number: int) -> int:
+    """For sources that may leave out the flag of an ID that can only be extended."""
+    return number & ID_BITS | (EXTENDED if number > LARGEST_STANDARD_ID else 0)
+
+
 def id_text(key: int) -> str:
     return f"0x{key & ID_BITS:08X}" if key & EXTENDED else f"0x{key & ID_BITS:03X}"
 
@@ -59,11 +62,6 @@ def pack_message(message: "can.Message", time_s: float, label: bytes) -> bytes:
 
 def unpack_frames(packed: Iterable[bytes]) -> Frames:
     return np.frombuffer(bytearray().join(packed), FRAME)
-
-
-def in_batches(packed: Iterator[bytes]) -> Iterator[Frames]:
-    while len(frames := unpack_frames(islice(packed, BATCH_FRAMES))):
-        yield frames
 
 
 def senders(frames: Frames) -> set[tuple[str, int]]:

@@ -16,7 +16,9 @@ class _Stream:
         self.name = name
         self._batches = (batch for batch in batches if len(batch))
         self.latest_s = -np.inf
+        self.order_s: NDArray[np.float64] = np.empty(0)
         self.refill()
+        self.start_s = self.order_s[0] if len(self.batch) else np.inf
 
     def refill(self) -> None:
         self.batch = next(self._batches, np.empty(0, np.void))
@@ -34,26 +36,20 @@ class _Stream:
         return taken
 
 
-def merge(named_batches: dict[str, Iterator[Batch]]) -> Iterator[Batch]:
+def merge(named_batches: dict[str, Iterator[Batch]], longest_wait_s: float = 60) -> Iterator[Batch]:
+    """Streams that lie further apart than `longest_wait_s` are taken to be on different clocks."""
     if len(named_batches) == 1:
         yield from next(iter(named_batches.values()))
         return
     streams = [stream for named in named_batches.items() if len((stream := _Stream(*named)).batch)]
-    starts_s = {stream: stream.order_s[0] for stream in streams}
     while streams:
         until_s = min(stream.latest_s for stream in streams)
         batches, orders_s = zip(*(stream.take(until_s) for stream in streams), strict=True)
         for ended in [stream for stream in streams if not len(stream.batch)]:
             streams.remove(ended)
-            _require_overlap(ended, {stream: starts_s[stream] for stream in streams})
+            if streams and min(stream.start_s for stream in streams) > ended.latest_s + longest_wait_s:
+                raise InputError(
+                    f"{ended.name} ends at {ended.latest_s:.3f} s, but {streams[0].name} starts at "
+                    f"{streams[0].start_s:.3f} s. Files that are merged must have their times on one clock."
+                )
         yield np.concatenate(batches)[np.argsort(np.concatenate(orders_s), kind="stable")]
-
-
-def _require_overlap(ended: _Stream, starts_s: dict[_Stream, float]) -> None:
-    longest_wait_s = 60
-    if starts_s and min(starts_s.values()) > ended.latest_s + longest_wait_s:
-        later = min(starts_s, key=starts_s.__getitem__)
-        raise InputError(
-            f"{ended.name} ends at {ended.latest_s:.3f} s, but {later.name} starts at "
-            f"{starts_s[later]:.3f} s. Files that are merged must have their times on one clock."
-        )

@@ -13,6 +13,7 @@ from lanerisk.inputs.text import counted, unreadable
 BLOCK_BYTES = 1 << 20
 """Also the longest line: anything longer is damage."""
 
+_HEAD_BYTES = 65_536
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 log = logging.getLogger(__name__)
@@ -45,8 +46,8 @@ class Recording:
 
     def head(self) -> str:
         """Enough of the start to tell the format by."""
-        start = next(Recording(self.path).line_blocks(), b"")
-        return start[:65_536].decode(errors="replace")
+        start = next(Recording(self.path).blocks(), b"")[:_HEAD_BYTES]
+        return io.StringIO(start.decode("utf-8-sig", errors="replace"), newline=None).read()
 
     def line_blocks(self) -> Iterator[bytes]:
         """Blocks of whole lines, each line ending in LF."""

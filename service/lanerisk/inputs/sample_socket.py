@@ -34,8 +34,9 @@ class SampleSocket(threading.Thread):
         super().__init__(name="sample socket", daemon=True)
         self.refused = 0
         self._inbox, self._stopping = inbox, stopping
-        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.PULL)
-        self._socket.linger, self._socket.maxmsgsize = 0, LARGEST_MESSAGE_BYTES
+        self._socket = zmq.Context().socket(zmq.PULL)
+        self._socket.setsockopt(zmq.LINGER, 0)
+        self._socket.setsockopt(zmq.MAXMSGSIZE, LARGEST_MESSAGE_BYTES)
         try:
             self._socket.bind(address)
         except zmq.ZMQError as error:
@@ -44,7 +45,7 @@ class SampleSocket(threading.Thread):
                 f"Cannot take samples at {address}: {error.strerror}. "
                 "Give a free address, such as tcp://127.0.0.1:5558."
             ) from error
-        self.address = self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
+        self.address: str = self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
 
     def run(self) -> None:
         with self._socket:

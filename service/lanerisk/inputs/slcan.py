@@ -5,9 +5,8 @@ import re
 import select
 from binascii import unhexlify
 
-from lanerisk.inputs.frames import EXTENDED, ID_BITS, REMOTE
+from lanerisk.inputs.frames import EXTENDED, FD_LENGTHS, ID_BITS, REMOTE
 
-_LENGTHS = (0, 1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 20, 24, 32, 48, 64)
 _LINE = re.compile(rb"(?:[tdbr]([0-9A-Fa-f]{3})|[TDBRx]([0-9A-Fa-f]{8}))([0-9A-Fa-f])((?:[0-9A-Fa-f]{2})*)")
 _LONGEST_LINE = 160
 _STAMP_BYTES = 2
@@ -40,5 +39,5 @@ def _frame(line: bytes) -> tuple[int, bytes] | None:
     key = int(standard, 16) if standard else int(extended, 16) & ID_BITS | EXTENDED
     if line[0] in b"rR":
         return key | REMOTE, b""
-    data, length = unhexlify(digits), _LENGTHS[int(dlc, 16)]
+    data, length = unhexlify(digits), FD_LENGTHS[int(dlc, 16)]
     return (key, data[:length]) if len(data) - length in (0, _STAMP_BYTES) else None

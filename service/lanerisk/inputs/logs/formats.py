@@ -1,17 +1,58 @@
 """Tells a log's format from its content, since loggers and people name files as they please."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from lanerisk.inputs.frames import ERROR, Frames
-from lanerisk.inputs.logs.candump import read_candump
+from lanerisk.inputs.logs import asc, blf, candump, frame_csv, mf4, trc
 from lanerisk.inputs.recording import Recording
 
 SUFFIXES = {".log", ".asc", ".blf", ".trc", ".mf4", ".csv", ".tsv"}
 
+_Reader = Callable[[Recording], Iterator[Frames]]
+_FORMATS: list[tuple[str | re.Pattern[str], _Reader]] = [
+    (r"\ALOGG", blf.read_blf),
+    (r"\A(MDF {5}|UnFinMF )", mf4.read_mf4),
+    (r"(?m)^[ \t]*\(-?\d[-\d:., ]*\)\s+\S", candump.read_candump),
+    (asc.BASE_LINE, asc.read_asc),
+    (r"(?m)^;\$FILEVERSION|^[ \t]*\d+\) +\d", trc.read_trc),
+    (frame_csv.HEADER, frame_csv.read_frame_csv),
+    (r"(?m)^[ \t]*-?\d+\.\d+ +(\d+ +\w+|CANFD +\d+) +[RT]x ", asc.read_asc),
+]
+_NEAR_MISSES = {
+    r"\A\W*\Z": "it is empty. Check the recording.",
+    r"\A\ufffd\ufffd.\0|\A\ufffd\ufffd\0": "it is UTF-16 text. Save it as UTF-8.",
+    r"\APK\x03\x04": "it is a workbook or a zip archive. Save it as CSV, or unpack it.",
+    r"(?m)^[ \t]*\w+ +[0-9A-F]{3,8} +\[\d+\]": "its frames have no times. Record with candump -l.",
+    r"(?m)^BO_ \d": "it is a DBC file. Give it with --dbc.",
+    r"(?i)speed_mps|_line_m|gaze": "this table has no time_s column. Add one, in seconds.",
+    "": "it is neither a signal table with a time_s column, nor a CAN log from candump, Vector (ASC, BLF), "
+    "PCAN (TRC), MF4, python-can, SavvyCAN or cabana. Convert it to one of those.",
+}
+
 
 def read_log(recording: Recording) -> Iterator[Frames]:
-    for frames in read_candump(recording):
+    earlier = None
+    for frames in _reader(recording)(recording):
+        if recording.on_last_line and earlier is not None and _is_shorter_than_before(frames[-1], earlier):
+            recording.remark("its last line was cut short; everything before that was read.")
+            continue
         recording.error_frames += int(np.count_nonzero(frames["key"] & ERROR))
+        earlier = frames
         yield frames
+
+
+def _reader(recording: Recording) -> _Reader:
+    head = recording.head()
+    for pattern, reader in _FORMATS:
+        if re.search(pattern, head):
+            return reader
+    raise recording.fault(next(cause for pattern, cause in _NEAR_MISSES.items() if re.search(pattern, head)))
+
+
+def _is_shorter_than_before(frame: np.void, earlier: Frames) -> bool:
+    """A line that is cut between two bytes can still look whole."""
+    lengths = earlier["length"][earlier["key"] == frame["key"]]
+    return len(lengths) > 0 and frame["length"] < lengths.min()

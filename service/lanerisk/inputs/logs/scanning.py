@@ -28,13 +28,14 @@ _DIGITS = np.array(
 )
 
 
-def scan_blocks(recording: Recording, scan: Callable[[Text, Frames, Record], None]) -> Iterator[Frames]:
+def scan_blocks(recording: Recording, scan: Callable[..., None], *settings: object) -> Iterator[Frames]:
+    """Calls `scan(text, frames, tally, *settings)` on each block of lines."""
     tally = np.zeros(1, TALLY)[0]
     for block in recording.line_blocks():
         text = np.frombuffer(block, np.uint8)
         frames = np.empty(len(text) // _SHORTEST_FRAME_LINE + 1, FRAME)
         tally["frames"] = tally["damaged"] = 0
-        scan(text, frames, tally)
+        scan(text, frames, tally, *settings)
         if tally["damaged"]:
             recording.lose_lines(int(tally["first_damaged"]), int(tally["damaged"]))
         if tally["frames"]:
