@@ -24,6 +24,8 @@ BELIEF = np.dtype(
     [
         ("state", float, SIZE),
         ("covariance", float, (SIZE, SIZE)),
+        ("first_state", float, SIZE),
+        ("first_variances", float, SIZE),
         ("transition", float, (MOVING, MOVING)),
         ("sensitivity", float, SIZE),  # h, of the sample at hand
         ("cross", float, SIZE),  # P hᵀ
@@ -55,9 +57,15 @@ def start_belief(belief: Record, steering_scale: float) -> None:
     spreads = np.zeros(SIZE)
     spreads[[OFFSET, HEADING, STEERING]] = UNSEEN_CAR_SD
     spreads[[CURVATURE, WIDTH, STEERING_ZERO, YAW_RATE_ZERO, HEADING_ZERO]] = 1e-3, 0.4, 0.1, 0.02, 0.015
-    belief.covariance[:] = np.diag(spreads**2)
-    belief.state[:] = 0
-    belief.state[[WIDTH, STEERING_SCALE]] = USUAL_LANE_WIDTH_M, steering_scale
+    belief.first_variances[:] = spreads**2
+    belief.first_state[[WIDTH, STEERING_SCALE]] = USUAL_LANE_WIDTH_M, steering_scale
+    restart_belief(belief)
+
+
+@kernel
+def restart_belief(belief: Record) -> None:
+    for variable in range(SIZE):
+        reset_variable(belief, variable, belief.first_state[variable], belief.first_variances[variable])
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.model.belief import WIDTH, Process, is_finite
+from lanerisk.model.belief import WIDTH, Process, is_finite, restart_belief
 from lanerisk.model.compiled import Floats, Record, entry, inlined, kernel
 from lanerisk.model.dynamics import STEPS_PER_S, Steering, close_loop
 from lanerisk.model.glances import GAZE_NOT_KNOWN, Attention
@@ -71,6 +71,8 @@ def run_cycles(
             _report_state(outcomes.values[row], drive, now_s)
             if not drive.findings & (UNAVAILABLE | INACTIVE):
                 _report_forecast(outcomes, row, drive, machine, first_cycle + row)
+        if drive.findings & Finding.FILTER_RESET:
+            restart_belief(drive.tracker.belief)
 
 
 @kernel

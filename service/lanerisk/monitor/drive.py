@@ -13,6 +13,7 @@ from lanerisk.model.tracker import TRACKER
 from lanerisk.monitor.gaze import EYES
 from lanerisk.monitor.health import SIGNAL
 from lanerisk.monitor.situation import SITUATION
+from lanerisk.monitor.status import Finding
 from lanerisk.samples import Gaze, Quantity, TurnSignal
 from lanerisk.vehicle import Vehicle
 
@@ -60,4 +61,5 @@ def new_drive(model: Model, vehicle: Vehicle) -> Record:
     )
     drive.tracker.channels["spread"] = sensor_spreads(model.sensors)
     drive.tracker.channels["accepted_s"] = drive.situation.signalled_until_s = -math.inf
+    drive.findings = Finding.NO_SPEED
     return drive

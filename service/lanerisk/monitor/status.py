@@ -22,7 +22,8 @@ class Finding(IntEnum):
 
 
 FIRST_CONDITION_BIT = len(Finding)
-UNAVAILABLE = Finding.NO_SPEED | Finding.NO_MARKINGS | Finding.FILTER_RESET | Finding.SENSORS_DISAGREE
+NO_LANE = Finding.NO_MARKINGS | Finding.FILTER_RESET | Finding.SENSORS_DISAGREE
+UNAVAILABLE = Finding.NO_SPEED | NO_LANE
 INACTIVE = Finding.LOW_SPEED | Finding.SIGNALLED_LANE_CHANGE | Finding.LANE_CENTRING
 
 _UNITS = "_mps", "_radps", "_rad", "_m", "_1pm", "_active"

@@ -1,0 +1,46 @@
+"""The command `lanerisk`."""
+
+import logging
+import os
+import pkgutil
+import sys
+from importlib import import_module
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from lanerisk import cli
+from lanerisk.errors import InputError
+
+_NOT_COMMANDS = {"main", "options", "progress"}
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(version("lanerisk"))
+        raise typer.Exit
+
+
+def _lanerisk(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """The probability that a car leaves its lane in the next seconds, from CAN and the driver's gaze."""
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are tiny, and idle threads spin
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("lanerisk").setLevel(logging.INFO)
+    app = typer.Typer(callback=_lanerisk, no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+    app.pretty_exceptions_enable = False
+    commands = [
+        module.name for module in pkgutil.iter_modules(cli.__path__) if module.name not in _NOT_COMMANDS
+    ]
+    # Only the command that was asked for is imported, so the service loads nothing of the studies.
+    for name in [name for name in commands if name in sys.argv[1:2]] or commands:
+        app.command(name)(getattr(import_module(f"lanerisk.cli.{name}"), name))
+    try:
+        app()
+    except InputError as error:
+        sys.exit(f"lanerisk: {error}")

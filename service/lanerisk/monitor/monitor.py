@@ -1,0 +1,125 @@
+"""The monitor: takes samples and cycle numbers, and gives a Risk for each cycle."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lanerisk.model.belief import process_of
+from lanerisk.model.compiled import Floats
+from lanerisk.model.dynamics import STEPS_PER_S
+from lanerisk.model.parameters import Model
+from lanerisk.model.policy import Policy
+from lanerisk.model.rollout import PATH_POINTS_PER_S, new_rollout
+from lanerisk.monitor.calibration import Calibration, apply_calibration, read_calibration
+from lanerisk.monitor.cycle import OUTCOME, Machine, Outcomes, run_cycles
+from lanerisk.monitor.drive import new_drive
+from lanerisk.monitor.risk import Path, Risk
+from lanerisk.monitor.status import NO_LANE, explain
+from lanerisk.monitor.warning import Warner, WarningConfig
+from lanerisk.samples import SAMPLE, Gaze, Samples
+from lanerisk.vehicle import Vehicle
+
+LONGEST_PAUSE_CYCLES = 10 * STEPS_PER_S
+"""After a longer one, or a step back in time, the drive starts afresh."""
+
+_GAZE_NAMES = [region.name.lower() for region in Gaze]
+
+
+class Settings(NamedTuple):
+    trajectories: int = 100
+    horizon_s: float = 5.0
+    seed: int = 0
+    adapt: bool = True
+    warning: WarningConfig = WarningConfig()
+
+
+class Monitor:
+    def __init__(
+        self,
+        model: Model,
+        policy: Policy,
+        vehicle: Vehicle,
+        settings: Settings,
+        *,
+        paths: bool = False,
+        calibration: Calibration | None = None,
+    ) -> None:
+        self._model, self._vehicle, self._settings, self._paths = model, vehicle, settings, paths
+        rollout = new_rollout(policy, settings.trajectories, settings.horizon_s, settings.seed)
+        self._machine = Machine(process_of(model), policy, rollout, float(vehicle.width_m), np.ones(1))
+        self._path_times_s = [(point + 1) / PATH_POINTS_PER_S for point in range(len(rollout.offsets_m))]
+        self._path_ranks = (np.array([0.05, 0.5, 0.95]) * settings.trajectories).astype(int)
+        self._first_calibration = calibration
+        self._next_cycle: int | None = None
+        self._seq = 0
+        self._start_drive()
+
+    def warm_up(self) -> None:
+        """Compiles or loads the kernels, so that the first cycle is as quick as the rest."""
+        self._run(np.empty(0, SAMPLE), 0, 0, 0)
+
+    def calibration(self) -> Calibration:
+        return read_calibration(self.drive.tracker.belief)
+
+    def cycles(self, samples: Samples, first_cycle: int, count: int = 1) -> list[Risk]:
+        """Cycle k is at k / 25 s. `samples` are those not yet given, up to the last cycle's time.
+
+        Cycles that were left out since the last call have no Risk, but count in `seq`.
+        """
+        missed = 0 if self._next_cycle is None else first_cycle - self._next_cycle
+        self._seq += max(missed, 0)
+        if not 0 <= missed <= LONGEST_PAUSE_CYCLES:
+            self._start_drive()
+            missed = 0
+        self._next_cycle = first_cycle + count
+        outcomes = self._run(samples, first_cycle, count, missed)
+        rows = zip(outcomes.values.tolist(), outcomes.p_by_second.tolist(), strict=True)
+        risks = [self._risk(cycle, *row) for cycle, row in enumerate(rows, first_cycle)]
+        for risk, offsets_m in zip(risks, outcomes.offsets_m, strict=False):
+            if risk.p_departure is not None:
+                risk.path = self._path(offsets_m)
+        return risks
+
+    def _start_drive(self) -> None:
+        self.drive = new_drive(self._model, self._vehicle)
+        if self._first_calibration:
+            apply_calibration(self.drive.tracker.belief, self._first_calibration)
+        self._warner = Warner(self._settings.warning)
+
+    def _run(self, samples: Samples, first_cycle: int, count: int, missed: int) -> Outcomes:
+        rollout = self._machine.rollout
+        outcomes = Outcomes(
+            np.empty(count, OUTCOME),
+            np.empty((count, len(rollout.departed))),
+            np.empty((count * self._paths, len(rollout.offsets_m), rollout.trajectories)),
+        )
+        run_cycles(outcomes, self.drive, self._machine, np.ascontiguousarray(samples), first_cycle, missed)
+        return outcomes
+
+    def _risk(self, cycle: int, outcome: tuple[int, int, *tuple[float, ...]], by_second: list[float]) -> Risk:
+        findings, gaze, eyes_off_s, braking, speed_mps, *rest = outcome
+        status, reasons = explain(findings)
+        risk = Risk(
+            seq=self._seq,
+            time_s=cycle / STEPS_PER_S,
+            status=status,
+            reasons=reasons,
+            gaze=_GAZE_NAMES[gaze],
+            eyes_off_s=None if math.isnan(eyes_off_s) else eyes_off_s,
+            speed_mps=None if math.isnan(speed_mps) else speed_mps,
+            car_width_m=self._machine.car_width_m,
+            braking=None if math.isnan(braking) else braking == 1,
+        )
+        if not findings & NO_LANE:
+            risk.offset_m, risk.heading_rad, risk.lane_width_m = rest[:3]
+        if status in ("ok", "degraded"):
+            risk.p_departure, risk.p_left, risk.p_right, risk.p_error, risk.p_if_attentive = rest[3:]
+            risk.p_by_second = by_second
+        risk.warning, risk.warning_side, risk.warning_cause = self._warner.decide(risk)
+        self._seq += 1
+        return risk
+
+    def _path(self, offsets_m: Floats) -> Path:
+        offsets_m.sort()
+        return Path(self._path_times_s, *offsets_m.take(self._path_ranks, axis=1).T.round(3).tolist())

@@ -1,0 +1,52 @@
+"""Moves the monitor's clock by the times of recorded samples."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from lanerisk.model.dynamics import STEPS_PER_S
+from lanerisk.monitor.monitor import LONGEST_PAUSE_CYCLES, Monitor
+from lanerisk.monitor.risk import Risk
+from lanerisk.samples import SAMPLE, Samples
+
+CYCLES_INTO_GAP = STEPS_PER_S
+"""A long gap gets this many cycles, enough to show the inputs going stale. The rest of it is skipped."""
+LONGEST_GAP_S = (LONGEST_PAUSE_CYCLES + CYCLES_INTO_GAP + 2) / STEPS_PER_S
+LATEST_SAMPLE_S = 2.0
+"""A sample from further back means that the clock was set."""
+BATCH_CYCLES = 1000
+
+
+def replay(batches: Iterable[Samples], monitor: Monitor) -> Iterator[list[Risk]]:
+    """A cycle runs once a later sample has arrived, so cutting a recording short changes no Risk."""
+    waiting = np.empty(0, SAMPLE)
+    cycle: int | None = None
+    for batch in batches:
+        waiting = np.concatenate([waiting, batch])
+        while len(waiting):
+            if cycle is None:
+                cycle = _first_cycle_from(waiting["time_s"][0])
+            clock_s, jump_s = _steady_clock(waiting["time_s"])
+            reached = _first_cycle_from(clock_s[-1]) + (CYCLES_INTO_GAP if jump_s > 0 else 0)
+            while cycle < reached:
+                count = min(reached - cycle, BATCH_CYCLES)
+                taken = np.searchsorted(clock_s, (cycle + count - 1) / STEPS_PER_S, side="right")
+                yield monitor.cycles(waiting[:taken], cycle, count)
+                waiting, clock_s, cycle = waiting[taken:], clock_s[taken:], cycle + count
+            if not jump_s:
+                break
+            waiting, cycle = waiting[len(clock_s) :], None
+
+
+def _first_cycle_from(time_s: float) -> int:
+    cycle = math.floor(time_s * STEPS_PER_S)
+    return cycle if cycle / STEPS_PER_S >= time_s else cycle + 1
+
+
+def _steady_clock(times_s: np.ndarray) -> tuple[np.ndarray, float]:
+    """The latest time so far at each sample, up to the first jump; and that jump, or 0."""
+    clock_s = np.maximum.accumulate(times_s)
+    steps_s = times_s[1:] - clock_s[:-1]
+    jumps = np.flatnonzero((steps_s > LONGEST_GAP_S) | (steps_s < -LATEST_SAMPLE_S))
+    return (clock_s[: jumps[0] + 1], steps_s[jumps[0]]) if len(jumps) else (clock_s, 0.0)

@@ -1,0 +1,112 @@
+"""The warning policy. It reads nothing but the Risk, and touches no clock."""
+
+import math
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Meta, Struct
+
+from lanerisk.monitor import rules
+from lanerisk.monitor.risk import Level, Risk, Side
+
+Chance = Annotated[float, Meta(gt=0, le=1)]
+Seconds = Annotated[float, Meta(ge=0, le=60)]
+
+LEAST_SPEED_MPS = 50 / 3.6 - 1e-3
+SENSOR_NOTICE_S = 5.0
+
+
+class WarningConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    rule: Literal["lanerisk", "line_crossing", "attend", "eyes_off", "euro_ncap"] = "lanerisk"
+    caution_p: Chance = 0.35
+    alert_p: Chance = 0.35
+    glance_s: Seconds = 1.0
+    """A driver who has looked away for this long is not watching."""
+    looked_back_s: Seconds = 0.8
+    """And still counts as not watching for this long after looking back."""
+    release: Chance = 0.7
+    """A warning goes on while its cause stays above this share of the threshold."""
+    hold_s: Seconds = 1.0
+    cool_down_s: Seconds = 2.0
+    crossing_s: Annotated[float, Meta(gt=0, le=60)] = 1.0
+    """The limit of the rule `line_crossing`."""
+
+
+class Decision(NamedTuple):
+    level: Level = "none"
+    side: Side | None = None
+    cause: str | None = None
+
+
+QUIET = Decision()
+
+
+class Latch:
+    """Hysteresis, a minimum hold and a cool-down."""
+
+    def __init__(self, release: float, hold_s: float, cool_down_s: float) -> None:
+        self._release, self._hold_s, self._cool_down_s = release, hold_s, cool_down_s
+        self._is_on, self._since_s = False, -math.inf
+
+    def update(self, time_s: float, urgency: float) -> bool:
+        if self._is_on:
+            flips = urgency < self._release and time_s - self._since_s >= self._hold_s
+        else:
+            flips = urgency >= 1 and time_s - self._since_s >= self._cool_down_s
+        if flips:
+            self._is_on, self._since_s = not self._is_on, time_s
+        return self._is_on
+
+
+def new_rule(config: WarningConfig) -> rules.Rule:
+    match config.rule:
+        case "lanerisk":
+            return rules.Departure(config.caution_p, config.alert_p, config.glance_s, config.looked_back_s)
+        case "line_crossing":
+            return rules.LineCrossing(config.crossing_s)
+        case "attend":
+            return rules.AttenD()
+        case "eyes_off":
+            return rules.LongGlance()
+        case "euro_ncap":
+            return rules.EuroNcap()
+
+
+class Warner:
+    def __init__(self, config: WarningConfig, rule: rules.Rule | None = None) -> None:
+        self._rule = rule or new_rule(config)
+        self._has_backstop = config.rule == "lanerisk"
+        self._caution = Latch(config.release, config.hold_s, 0.0)
+        self._alert = Latch(config.release, config.hold_s, config.cool_down_s)
+        self._side: Side | None = None
+        self._is_fast = self._is_overdue = False
+        self._notice_until_s = -math.inf
+
+    def decide(self, risk: Risk) -> Decision:
+        if risk.speed_mps is not None:  # a lost speed signal does not switch the backstop off
+            self._is_fast = risk.speed_mps >= LEAST_SPEED_MPS or (
+                self._is_fast and "low_speed" not in risk.reasons
+            )
+        urgency = self._rule.judge(risk)
+        if not self._is_fast:
+            urgency = rules.CALM
+        if max(urgency.caution, urgency.alert) >= 1:
+            self._side = urgency.side
+        caution = self._caution.update(risk.time_s, urgency.caution)
+        alert = self._alert.update(risk.time_s, urgency.alert)
+
+        if self._has_backstop and self._backstop(risk):
+            return Decision("alert", self._side if caution or alert else None, "eyes_off")
+        if self._side is None or risk.status != "inactive":  # a signalled lane change ends even a hold
+            if alert:
+                return Decision("alert", self._side, self._rule.alert_cause)
+            if caution:
+                return Decision("caution", self._side, self._rule.caution_cause)
+        if risk.time_s < self._notice_until_s and risk.eyes_off_s is None:
+            return Decision("caution", None, "gaze_lost")
+        return QUIET
+
+    def _backstop(self, risk: Risk) -> bool:
+        if self._is_overdue and risk.eyes_off_s is None:
+            self._notice_until_s = risk.time_s + SENSOR_NOTICE_S
+        self._is_overdue = self._is_fast and (risk.eyes_off_s or 0) >= rules.LONGEST_GLANCE_S
+        return self._is_overdue
