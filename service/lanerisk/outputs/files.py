@@ -1,5 +1,6 @@
 """Output files that are whole or absent."""
 
+import gzip
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -12,7 +13,7 @@ from lanerisk.errors import InputError
 
 @contextmanager
 def replacing(path: Path | None, inputs: Iterable[Path] = ()) -> Iterator[TextIO]:
-    """A text file that takes its name once it is complete. None is standard output."""
+    """A text file that takes its name once it is complete. None is standard output; .gz is packed."""
     if path is None:
         yield sys.stdout
         return
@@ -24,7 +25,8 @@ def replacing(path: Path | None, inputs: Iterable[Path] = ()) -> Iterator[TextIO
     draft = path if is_stream else path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("w", encoding="utf-8", newline="") as file:
+        opener = gzip.open if path.suffix.lower() == ".gz" else open
+        with opener(draft, "wt", encoding="utf-8", newline="") as file:
             yield file
         if not is_stream:
             draft.replace(path.resolve())

@@ -1,0 +1,1 @@
+"""Drives that never happened: a road, a driver, and the sensors that watch them."""

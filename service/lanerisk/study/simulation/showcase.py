@@ -1,0 +1,31 @@
+"""The demonstration drive: a mirror check, then two long glances at a phone in a crosswind."""
+
+import numpy as np
+
+from lanerisk.model.dynamics import STEPS_PER_S
+from lanerisk.model.parameters import Model
+from lanerisk.model.policy import Policy
+from lanerisk.samples import Gaze
+from lanerisk.study.simulation.driver import draw_disturbances, steer
+from lanerisk.study.simulation.sensing import Series, sense
+from lanerisk.study.simulation.truth import motorway
+
+DURATION_S = 30
+SPEED_MPS = 100 / 3.6
+CALMNESS = 0.4
+"""The share of the model's noise that is kept, so that the story shows."""
+
+_GLANCES = (4, 4.8, Gaze.MIRROR, 0), (9, 12.2, Gaze.OBJECT, 0.005), (20, 24.5, Gaze.OBJECT, -0.003)
+"""From and until in seconds, where to, and how fast the wind turns the car meanwhile in rad/s."""
+
+
+def showcase(model: Model, policy: Policy, seed: int) -> list[Series]:
+    generator, steps = np.random.default_rng(seed), DURATION_S * STEPS_PER_S
+    gaze = np.full(steps, float(Gaze.ROAD))
+    disturbances = CALMNESS * draw_disturbances(model, steps, generator)
+    for start_s, end_s, region, turn_radps in _GLANCES:
+        glance = slice(round(start_s * STEPS_PER_S), round(end_s * STEPS_PER_S))
+        gaze[glance] = region
+        disturbances[glance, 1] += turn_radps / STEPS_PER_S
+    truth = steer(model, policy, motorway(generator, steps, SPEED_MPS), gaze, disturbances)
+    return sense(truth, model.sensors, generator)
