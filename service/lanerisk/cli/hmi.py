@@ -1,0 +1,29 @@
+import threading
+import webbrowser
+from typing import Annotated
+
+from typer import Argument, Option
+
+from lanerisk.hmi.server import serve
+
+SERVICE_ADDRESS = "tcp://127.0.0.1:5557"  # as in the config, whose import would load the model
+
+
+def hmi(
+    address: Annotated[
+        str, Argument(metavar="[ADDR]", help="Where the service publishes.")
+    ] = SERVICE_ADDRESS,
+    listen: Annotated[str, Option(metavar="HOST:PORT", help="Where to serve the page.")] = "127.0.0.1:8557",
+    silent: Annotated[
+        bool, Option("--silent", help="For baseline drives: no warning, risk or sound.")
+    ] = False,
+    open_browser: Annotated[bool, Option("--open", help="Open the page in a browser.")] = False,
+) -> None:
+    """Show the warning display, in a browser."""
+
+    def announce(url: str) -> None:
+        print(url, flush=True)
+        if open_browser:  # some browsers keep their caller waiting until they are closed
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+    serve(address, listen, silent=silent, on_ready=announce)
