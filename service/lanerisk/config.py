@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from lanerisk.errors import InputError
 from lanerisk.inputs.buses import BusConfig
 from lanerisk.inputs.text import read_text
 from lanerisk.inputs.toml_file import convert, parse_toml
@@ -35,6 +36,20 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     samples: str | None = None
     publish: str | None = None
     record: Path | None = None
+    label: str | None = None
+    record_every_frame: bool = False
+    record_limit_gb: Annotated[float, Meta(gt=0)] = 10.0
+    record_delete_old: bool = False
+    state: Path | None = None
+    health: Path | None = None
+
+    def live_buses(self) -> list[BusConfig]:
+        if bool(self.interface) != bool(self.channel) or not (self.channel or self.buses or self.samples):
+            raise InputError(
+                "Give both --interface and --channel, such as --interface socketcan --channel can0, "
+                "or list [[buses]] in the config file."
+            )
+        return [*(BusConfig(self.interface or "", name, self.bitrate) for name in self.channel), *self.buses]
 
 
 def load_config(path: Path | None, options: dict[str, Any]) -> Config:

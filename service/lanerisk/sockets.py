@@ -27,7 +27,9 @@ class BoundSocket:
                 if error.errno == errno.EADDRINUSE
                 else "Give an address of this machine, such as tcp://127.0.0.1:5557 or ipc:///tmp/lanerisk."
             )
-            raise InputError(f"Cannot {purpose} at {address}: {zmq.strerror(error.errno or 0)}. {remedy}") from error
+            raise InputError(
+                f"Cannot {purpose} at {address}: {zmq.strerror(error.errno or 0)}. {remedy}"
+            ) from error
         self.address = self.socket.getsockopt_string(zmq.LAST_ENDPOINT)
 
     def __enter__(self) -> Self:

@@ -34,6 +34,10 @@ _OPTIONS = {
     "samples": _option(str, "ADDR", "Also take samples and markers as JSON on this ZeroMQ address."),
     "publish": _option(str, "ADDR", f"The ZeroMQ address to publish on, such as {DEFAULT_ADDRESS}."),
     "record": _option(Path, "DIR", "Record each drive in a folder under this one."),
+    "label": _option(str, "TEXT", "Ends the name of the drive's folder."),
+    "record_every_frame": _option(bool, None, "Also record frames that the profile does not read."),
+    "state": _option(Path, "DIR", "Keep what is learnt about the car's sensors in this folder."),
+    "health": _option(Path, "FILE", "Write the health counters here, as JSON, every second."),
     "config": _option(Path, "FILE", "A TOML file that holds any of these options."),
 }
 

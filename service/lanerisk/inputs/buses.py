@@ -25,8 +25,16 @@ class BusConfig(Struct, frozen=True, forbid_unknown_fields=True):
     fd: bool = False
     acknowledge: bool = False
     """Lets the adapter acknowledge frames, which a bus with a single sender needs. It still sends none."""
+    data_bitrate: int | None = None
+    """Of the data phase of CAN FD."""
+    name: str | None = None
+    """What profiles, --bus and recordings call it. By default, its channel."""
     options: Options = {}
     """Further arguments for the python-can interface."""
+
+    @property
+    def title(self) -> str:
+        return "_".join((self.name or str(self.channel)).split())
 
 
 @contextmanager
@@ -67,12 +75,27 @@ def bus_arguments(config: BusConfig, addresses: Iterable[Address]) -> Options:
     arguments: Options = {"interface": interface, "channel": config.channel, "ignore_config": True}
     if config.bitrate:
         arguments["bitrate"] = config.bitrate
-    if config.fd or interface == "socketcan":  # without it, SocketCAN drops FD frames in silence
+    if config.data_bitrate:
+        arguments["data_bitrate"] = config.data_bitrate
+    if (
+        config.fd or config.data_bitrate or interface == "socketcan"
+    ):  # without it, SocketCAN drops FD frames in silence
         arguments["fd"] = True
     if interface == "slcan":
         arguments["sleep_after_open"] = 0
+        if config.bitrate and config.data_bitrate:  # only a timing sets its data phase
+            rates = config.bitrate, 80, config.data_bitrate, 80
+            arguments["timing"] = can.BitTimingFd.from_sample_point(80_000_000, *rates)
     arguments["can_filters"] = [
         {"can_id": key & ID_BITS, "can_mask": mask & ID_BITS, "extended": bool(key & EXTENDED)}
         for key, mask, _ in addresses
     ]
     return arguments | config.options | ({} if config.acknowledge else listen_only.get(interface, {}))
+
+
+def is_misconfigured(arguments: Options, error: Exception) -> bool:
+    """Whether a failure to open comes from a missing driver or a wrong setting, not an absent adapter."""
+    import can
+
+    is_wrong_setting = arguments["interface"] == "slcan" and isinstance(error.__cause__, ValueError)
+    return is_wrong_setting or isinstance(error, can.CanInterfaceNotImplementedError | TypeError)

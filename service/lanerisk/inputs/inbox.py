@@ -1,6 +1,7 @@
 """Hands what reader threads receive to the cycle, in order of time."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from typing import Generic, TypeVar
@@ -8,6 +9,11 @@ from typing import Generic, TypeVar
 Item = TypeVar("Item")
 
 MOST_ARRIVALS = 100_000
+
+WAIT_S = 0.1
+"""How long a reader waits for input, and so how long stopping can take."""
+_LONGEST_ABSENCE_S = 2.5 * WAIT_S
+_LONGEST_DRAIN_S = 0.5
 
 
 class Inbox(Generic[Item]):
@@ -31,3 +37,24 @@ class Inbox(Generic[Item]):
             while arrivals and arrivals[0][0] <= until_s:
                 taken.append(arrivals.popleft()[1])
         return taken
+
+
+class FreshReader(Generic[Item]):
+    """Throws away what piled up while the process was paused. Stamped on arrival, it would pass for new."""
+
+    def __init__(self, receive: Callable[[float], list[Item]], on_drop: Callable[[int], None]) -> None:
+        self._receive, self._on_drop = receive, on_drop
+        self._returned_s = time.monotonic()
+
+    def receive(self) -> list[Item]:
+        items = self._receive(WAIT_S)
+        now_s = time.monotonic()
+        if now_s - self._returned_s > _LONGEST_ABSENCE_S:
+            dropped = len(items)
+            # A backlog comes without pause, so its end is the first wait.
+            while time.monotonic() < now_s + _LONGEST_DRAIN_S and (items := self._receive(0.002)):
+                dropped += len(items)
+            self._on_drop(dropped)
+            items, now_s = [], time.monotonic()
+        self._returned_s = now_s
+        return items

@@ -1,21 +1,25 @@
 """Live buses and the sample socket, as samples stamped on arrival. Nothing here can transmit."""
 
+import functools
 import logging
 import threading
+import time
 from collections.abc import Callable, Sequence
 from typing import Self
 
 import numpy as np
 
-from lanerisk.inputs.bus_reader import WAIT_S, BusHealth, BusReader
+from lanerisk.errors import InputError
+from lanerisk.inputs.bus_reader import BusHealth, BusReader
 from lanerisk.inputs.buses import BusConfig, bus_arguments
 from lanerisk.inputs.decoder import Decoder
-from lanerisk.inputs.frames import Frames, unpack_frames
-from lanerisk.inputs.inbox import Inbox
+from lanerisk.inputs.frames import ERROR, Frames, bus_label, unpack_frames
+from lanerisk.inputs.inbox import WAIT_S, Inbox
+from lanerisk.inputs.overlay import Overlay
 from lanerisk.inputs.profile import Profile
 from lanerisk.inputs.sample_socket import Note, SampleSocket
 from lanerisk.inputs.values import Marker
-from lanerisk.samples import SAMPLE, Quantity, Samples
+from lanerisk.samples import SAMPLE, Samples
 
 __all__ = ["BusConfig", "BusHealth", "LiveInputs"]
 
@@ -37,14 +41,19 @@ class LiveInputs:
         bus: str | None = None,
         every_frame: bool = False,
     ) -> None:
+        _check_names([config.title for config in buses], bus)
+        self.decoder = Decoder(profile, bus)
         addresses = [] if every_frame else list(dict.fromkeys(tap.address for tap in profile.taps))
+        wants = functools.lru_cache(4096)(lambda key: every_frame or key == ERROR or self.decoder.wants(key))
         self._stopping = threading.Event()
         self._frame_inbox: Inbox[bytes] = Inbox(clock)
         self._note_inbox: Inbox[Note] = Inbox(clock)
         self._readers = [
-            BusReader(bus_arguments(config, addresses), self._frame_inbox, self._stopping) for config in buses
+            BusReader(
+                config.title, bus_arguments(config, addresses), wants, self._frame_inbox, self._stopping
+            )
+            for config in buses
         ]
-        self.decoder = Decoder(profile, bus)
         self.frames: Frames = unpack_frames([])
         self.sent_samples: Samples = self.decoder.decode(self.frames)  # compiles before the first cycle
         self.markers: list[Marker] = []
@@ -52,21 +61,27 @@ class LiveInputs:
             SampleSocket(samples_address, self._note_inbox, self._stopping) if samples_address else None
         )
         self._threads: list[threading.Thread] = [*self._readers, *filter(None, [self.socket])]
-        self._sent_quantities: set[Quantity] = set()
+        self._overlay = Overlay()
         self._takes = 0
-        self._contest: str | None = None
+        self._remarked: set[str] = set()
 
     def __enter__(self) -> Self:
         for thread in self._threads:
             thread.start()
         for reader in self._readers:
-            reader.has_tried.wait(WAIT_S)
+            if reader.has_tried.wait(2 * WAIT_S) and reader.is_hopeless:
+                self.__exit__()
+                health = reader.health
+                raise InputError(
+                    f"Bus {health.channel} cannot be opened: {health.fault} Check its settings and driver."
+                )
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stopping.set()
+        give_up_s = time.monotonic() + 2 * WAIT_S  # a driver may hang
         for thread in self._threads:
-            thread.join(2 * WAIT_S)
+            thread.join(max(0, give_up_s - time.monotonic()))
 
     @property
     def health(self) -> list[BusHealth]:
@@ -74,24 +89,41 @@ class LiveInputs:
 
     @property
     def dropped(self) -> int:
-        return self._frame_inbox.dropped + self._note_inbox.dropped
+        """Frames and socket messages that were received and never used."""
+        too_old = sum(bus.dropped for bus in self.health) + (self.socket.dropped if self.socket else 0)
+        return too_old + self._frame_inbox.dropped + self._note_inbox.dropped
 
     def take(self, until_s: float) -> Samples:
         """What has arrived up to that time and has not been taken. It never waits."""
         self.frames = unpack_frames(self._frame_inbox.take(until_s))
         samples = self.decoder.decode(self.frames)
         self._takes += 1
-        if self._takes % _TAKES_BETWEEN_CHECKS == 0 and not self._contest:
-            self._contest = self.decoder.contest()
-            if self._contest:
-                log.error("%s Until then it is not used.", self._contest)
-        return self._with_notes(samples, self._note_inbox.take(until_s)) if self.socket else samples
-
-    def _with_notes(self, samples: Samples, notes: list[Note]) -> Samples:
-        """A quantity that has come over the socket replaces the bus's, as a table's column does a log's."""
+        if self._takes % _TAKES_BETWEEN_CHECKS == 0:
+            self._remark_on_frames()
+        if not self.socket:
+            return samples
+        notes = self._note_inbox.take(until_s)
         self.markers = [Marker(note.time_s, note.marker) for note in notes if note.marker]
-        rows = [(note.time_s, *value) for note in notes for value in note.values]
-        self.sent_samples = np.array(rows, SAMPLE)
-        self._sent_quantities.update(quantity for _, quantity, _ in rows)
-        rows += [row for row in samples.tolist() if row[1] not in self._sent_quantities]
-        return np.array(sorted(rows, key=lambda row: row[0]), SAMPLE)
+        self.sent_samples = np.array(
+            [(note.time_s, *value) for note in notes for value in note.values], SAMPLE
+        )
+        return self._overlay.combine(samples, self.sent_samples)
+
+    def _remark_on_frames(self) -> None:
+        remarks = {f"Frames of {title} are too short for its signals." for title in self.decoder.too_short()}
+        if contest := self.decoder.contest():
+            remarks.add(f"{contest} Until then it is not used.")
+        for remark in remarks - self._remarked:
+            log.warning("%s", remark)
+        self._remarked |= remarks
+
+
+def _check_names(names: list[str], chosen: str | None) -> None:
+    labels = [bus_label(name) for name in names]
+    for name, label in zip(names, labels, strict=True):
+        if labels.count(label) > 1:
+            raise InputError(
+                f"Two buses are called {name}. Remove one, or give it a `name` in the config file."
+            )
+    if chosen and names and bus_label(chosen) not in labels:
+        raise InputError(f"There is no bus {chosen}. Choose one of {', '.join(names)} with --bus.")

@@ -11,12 +11,11 @@ from typing import NamedTuple
 import msgspec
 import zmq
 
-from lanerisk.errors import InputError
-from lanerisk.inputs.bus_reader import WAIT_S
-from lanerisk.inputs.inbox import Inbox
+from lanerisk.inputs.inbox import FreshReader, Inbox
 from lanerisk.inputs.text import did_you_mean
 from lanerisk.inputs.values import COLUMNS, MARKER, TIME, allowed, parse_value
 from lanerisk.samples import Quantity
+from lanerisk.sockets import BoundSocket
 
 LARGEST_MESSAGE_BYTES = 4096
 
@@ -32,34 +31,30 @@ class Note(NamedTuple):
 class SampleSocket(threading.Thread):
     def __init__(self, address: str, inbox: Inbox[Note], stopping: threading.Event) -> None:
         super().__init__(name="sample socket", daemon=True)
-        self.refused = 0
+        self.refused = self.dropped = 0
         self._inbox, self._stopping = inbox, stopping
-        self._socket = zmq.Context().socket(zmq.PULL)
-        self._socket.setsockopt(zmq.LINGER, 0)
-        self._socket.setsockopt(zmq.MAXMSGSIZE, LARGEST_MESSAGE_BYTES)
-        try:
-            self._socket.bind(address)
-        except zmq.ZMQError as error:
-            self._socket.close()
-            raise InputError(
-                f"Cannot take samples at {address}: {error.strerror}. "
-                "Give a free address, such as tcp://127.0.0.1:5558."
-            ) from error
-        self.address: str = self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
+        self._bound = BoundSocket(zmq.PULL, address, "take samples", {zmq.MAXMSGSIZE: LARGEST_MESSAGE_BYTES})
+        self._socket, self.address = self._bound.socket, self._bound.address
 
     def run(self) -> None:
-        with self._socket:
+        reader = FreshReader(self._receive, self._note_drop)
+        with self._bound:
             while not self._stopping.is_set():
-                if self._socket.poll(int(WAIT_S * 1000)):
-                    self._accept(self._socket.recv())
+                for message in reader.receive():
+                    self._accept(message)
+
+    def _receive(self, timeout_s: float) -> list[bytes]:
+        return [self._socket.recv()] if self._socket.poll(int(timeout_s * 1000)) else []
+
+    def _note_drop(self, count: int) -> None:
+        self.dropped += count
 
     def _accept(self, message: bytes) -> None:
         try:
             self._inbox.put(partial(Note, *_parse(message)))
         except (ValueError, msgspec.MsgspecError) as error:
             self.refused += 1
-            if self.refused.bit_count() == 1:  # ever more rarely
-                log.warning("Refused a message at %s (%d so far): %s", self.address, self.refused, error)
+            log.warning("Refused a message at %s (%d so far): %s", self.address, self.refused, error)
 
 
 def _parse(message: bytes) -> tuple[list[tuple[Quantity, float]], str | None]:
@@ -74,4 +69,4 @@ def _parse(message: bytes) -> tuple[list[tuple[Quantity, float]], str | None]:
             values.append((COLUMNS[name], parse_value(COLUMNS[name], "nan" if value is None else str(value))))
         except ValueError:
             raise ValueError(f"{name} cannot be {value!r}. Send {allowed(COLUMNS[name])}.") from None
-    return sorted(values), None if marker is None else str(marker)
+    return sorted(values), None if marker is None else " ".join(str(marker).replace("\0", " ").split())

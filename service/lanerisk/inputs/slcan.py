@@ -5,11 +5,12 @@ import re
 import select
 from binascii import unhexlify
 
-from lanerisk.inputs.frames import EXTENDED, FD_LENGTHS, ID_BITS, REMOTE
+from lanerisk.inputs.frames import ERROR, EXTENDED, FD_LENGTHS, ID_BITS, REMOTE
 
 _LINE = re.compile(rb"(?:[tdbr]([0-9A-Fa-f]{3})|[TDBRx]([0-9A-Fa-f]{8}))([0-9A-Fa-f])((?:[0-9A-Fa-f]{2})*)")
 _LONGEST_LINE = 160
 _STAMP_BYTES = 2
+_GARBAGE = ERROR, b""
 
 
 class SlcanPort:
@@ -19,8 +20,8 @@ class SlcanPort:
         self._poll.register(descriptor, select.POLLIN)
         self._rest = b""
 
-    def receive(self, timeout_s: float) -> list[tuple[int, bytes] | None]:
-        """The key and data of each frame that has come, and None for each line of garbage."""
+    def receive(self, timeout_s: float) -> list[tuple[int, bytes]]:
+        """The key and data of each frame that has come, and an error frame for each line of garbage."""
         if not self._poll.poll(timeout_s * 1000):
             return []
         received = os.read(self._descriptor, 65_536)
@@ -32,12 +33,12 @@ class SlcanPort:
         return [_frame(stripped) for line in lines if (stripped := line.strip(b"\a\n"))]
 
 
-def _frame(line: bytes) -> tuple[int, bytes] | None:
+def _frame(line: bytes) -> tuple[int, bytes]:
     if not (match := _LINE.fullmatch(line)):
-        return None
+        return _GARBAGE
     standard, extended, dlc, digits = match.groups()
     key = int(standard, 16) if standard else int(extended, 16) & ID_BITS | EXTENDED
     if line[0] in b"rR":
         return key | REMOTE, b""
     data, length = unhexlify(digits), FD_LENGTHS[int(dlc, 16)]
-    return (key, data[:length]) if len(data) - length in (0, _STAMP_BYTES) else None
+    return (key, data[:length]) if len(data) - length in (0, _STAMP_BYTES) else _GARBAGE

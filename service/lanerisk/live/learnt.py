@@ -1,0 +1,101 @@
+"""Keeps what was learnt about the car's sensors from one drive to the next."""
+
+import hashlib
+import logging
+import os
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from lanerisk.chore import Chore
+from lanerisk.errors import InputError
+from lanerisk.monitor.calibration import Calibration
+from lanerisk.outputs.files import replacing
+from lanerisk.setup import Setup
+
+VERSION = 1
+FILE_NAME = "learnt.json"
+
+_SAYS_NOTHING_OF_THE_CAR = "dbc", "checked"
+
+log = logging.getLogger(__name__)
+
+
+class _Stored(Struct):
+    version: int
+    vehicle: str
+    checksum: str
+    calibration: Calibration
+
+
+def vehicle_identity(setup: Setup) -> str:
+    """Changes with anything that gives the learnt numbers another meaning."""
+    tables = {
+        name: {key: value for key, value in table.keys.items() if key not in _SAYS_NOTHING_OF_THE_CAR}
+        for name, table in setup.profile.tables.items()
+    }
+    layouts = sorted((s.key, s.start, s.length, s.scale, s.offset, s.unit) for s, _ in setup.profile.taps)
+    return _digest([tables, layouts, setup.model.steering_gain])
+
+
+def forget(folder: Path) -> bool:
+    """Whether there was anything to forget."""
+    try:
+        (folder / FILE_NAME).unlink()
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise InputError(f"{folder / FILE_NAME} cannot be removed: {error.strerror}.") from error
+    return True
+
+
+class LearntState:
+    def __init__(self, folder: Path, vehicle: str) -> None:
+        self._path, self._vehicle = folder / FILE_NAME, vehicle
+        self._unsaved: Calibration | None = None
+        self._writing = Chore("learnt state", self._write)
+
+    def load(self) -> Calibration | None:
+        try:
+            stored = msgspec.json.decode(self._path.read_bytes(), type=_Stored)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            fault = f"cannot be read ({error.strerror})"
+        except ValueError as error:
+            fault = f"is damaged ({error})"
+        else:
+            if stored.version > VERSION:
+                fault = "is from a later release"
+            elif stored.checksum != _digest(stored.calibration):
+                fault = "is damaged (wrong checksum)"
+            elif stored.vehicle != self._vehicle:
+                fault = "is from another vehicle, profile or model"
+            else:
+                log.info("Starting from what was learnt about this car, in %s.", self._path)
+                return stored.calibration
+        log.warning("%s %s, and is ignored. The car is learnt anew.", self._path, fault)
+        return None
+
+    def save(self, calibration: Calibration) -> None:
+        self._unsaved = calibration
+        self._writing.ask()
+
+    def close(self) -> None:
+        self._writing.finish()
+
+    def _write(self) -> None:
+        if (calibration := self._unsaved) is None:
+            return
+        stored = _Stored(VERSION, self._vehicle, _digest(calibration), calibration)
+        try:
+            with replacing(self._path) as file:
+                print(msgspec.json.format(msgspec.json.encode(stored)).decode(), file=file, flush=True)
+                os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
+        except (InputError, OSError) as error:
+            log.warning("What was learnt about the car is not being kept. %s", error)
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()[:16]

@@ -1,0 +1,100 @@
+"""What the folder of a recorded drive holds. docs/recorder.md describes each file."""
+
+import csv
+import io
+import struct
+from collections.abc import Iterable, Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from lanerisk.inputs.frames import BUS_BYTES, DATA_BYTES, ERROR, EXTENDED, ID_BITS, REMOTE, Frames
+from lanerisk.inputs.profile_file import SHIPPED, ProfileFile
+from lanerisk.inputs.schema import listed
+from lanerisk.inputs.values import COLUMNS, MARKER, TIME, Marker, format_value
+from lanerisk.monitor.calibration import Calibration
+from lanerisk.samples import Samples
+from lanerisk.setup import Setup
+
+VERSION = 1
+MANIFEST, MODEL = "drive.json", "model.toml"
+FRAMES, SAMPLES, MESSAGES = "frames.log", "samples.csv", "messages.jsonl"
+
+TEXT_GUARD = "'"
+"""Before a marker that a spreadsheet would take for a formula."""
+_NEEDS_GUARD = "=", "+", "-", "@", TEXT_GUARD
+_BUS_ERROR = 0x80
+
+
+class Manifest(Struct):
+    version: int
+    lanerisk: str
+    """The release that recorded it."""
+    config: dict[str, Any]
+    """Its `vehicle`, `dbc` and `model` name the copies in the folder."""
+    vehicle_identity: str
+    calibration: Calibration | None
+
+
+def starting_files(setup: Setup, calibration: Calibration | None, vehicle_identity: str) -> dict[str, bytes]:
+    """All that a replay needs besides the inputs, by name within the folder."""
+    files = {MODEL: setup.model_text.encode()}
+    copies: dict[str, Any] = {"model": MODEL, "vehicle": [], "dbc": []}
+    for number, profile in enumerate(setup.profile.files, 1):
+        copies["vehicle"].append(f"vehicle-{number}/{profile.path.name}")
+        files |= {f"vehicle-{number}/{name}": content for name, content in _with_its_dbcs(profile)}
+    for number, path in enumerate(dict.fromkeys(setup.config.dbc), 1):
+        copies["dbc"].append(f"dbc-{number}/{path.name}")
+        files[copies["dbc"][-1]] = path.read_bytes()
+    config = msgspec.to_builtins(setup.config, enc_hook=str) | copies
+    manifest = Manifest(VERSION, version("lanerisk"), config, vehicle_identity, calibration)
+    files = {MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)) + b"\n", **files, FRAMES: b""}
+    if setup.config.samples:
+        files[SAMPLES] = f"{','.join([TIME, *COLUMNS, MARKER])}\n".encode()
+    return files | {MESSAGES: b""}  # last, so that no message is written before its inputs
+
+
+def _with_its_dbcs(profile: ProfileFile) -> Iterator[tuple[str, bytes]]:
+    text = profile.path.read_bytes()
+    for name in {
+        name for table in (profile.origin, *profile.tables.values()) for name in listed(table.get("dbc", []))
+    }:
+        if source := next(filter(Path.is_file, (profile.path.parent / name, SHIPPED / name)), None):
+            yield source.name, source.read_bytes()
+            for quote in "\"'":
+                text = text.replace(f"{quote}{name}{quote}".encode(), f"{quote}{source.name}{quote}".encode())
+    yield profile.path.name, text
+
+
+def frame_lines(frames: Frames) -> bytes:
+    """As `candump -l` writes them."""
+    lines = []
+    for time_s, key, length, bus, data in struct.iter_unpack(
+        f"=dII{BUS_BYTES}s{DATA_BYTES}s", frames.tobytes()
+    ):
+        if key & (EXTENDED | ERROR):
+            name = f"{ERROR | _BUS_ERROR if key & ERROR else key & ID_BITS:08X}"
+        else:
+            name = f"{key & ID_BITS:03X}"
+        content = "R" if key & REMOTE else "#0" * (length > 8) + data[:length].hex().upper()
+        lines.append(b"(%.6f) %b %b\n" % (time_s, bus.rstrip(b"\0"), f"{name}#{content}".encode()))
+    return b"".join(lines)
+
+
+def sample_lines(samples: Samples, markers: Iterable[Marker]) -> bytes:
+    """Rows of a signal table, one for each sample and marker."""
+    cells = [
+        (time_s, quantity, format_value(quantity, value)) for time_s, quantity, value in samples.tolist()
+    ]
+    cells += [
+        (time_s, len(COLUMNS), TEXT_GUARD * text.startswith(_NEEDS_GUARD) + text) for time_s, text in markers
+    ]
+    lines = io.StringIO()
+    csv.writer(lines, lineterminator="\n").writerows(
+        [f"{time_s:.6f}", *[""] * column, text, *[""] * (len(COLUMNS) - column)]
+        for time_s, column, text in sorted(cells, key=lambda cell: cell[0])
+    )
+    return lines.getvalue().encode()

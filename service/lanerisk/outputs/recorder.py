@@ -1,0 +1,113 @@
+"""Writes a drive to disk, off the cycle's path. While the disk is full or away, the drive waits in memory."""
+
+import errno
+import logging
+import os
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+
+from lanerisk.chore import Chore
+from lanerisk.config import Config
+from lanerisk.errors import InputError
+from lanerisk.inputs.frames import Frames
+from lanerisk.inputs.values import Marker
+from lanerisk.outputs.drive_folder import FRAMES, MESSAGES, SAMPLES, frame_lines, sample_lines
+from lanerisk.outputs.drive_shelf import PRIVATE_FOLDER, Shelf
+from lanerisk.samples import Samples
+
+CYCLES_BETWEEN_WRITES = 10
+MOST_WAITING_BYTES = 32_000_000
+MOST_WAITING_CYCLES = 1500
+"""For a disk that hangs instead of failing."""
+PRIVATE_FILE = 0o600
+
+log = logging.getLogger(__name__)
+
+
+class Recorder:
+    def __init__(self, folder: Path, config: Config, starting_files: dict[str, bytes]) -> None:
+        if any(path.is_file() for path in (folder, *folder.parents) if os.access(path, os.F_OK)):
+            raise InputError(f"{folder} cannot hold drives, because a file is in the way. Give a folder.")
+        self.state = "starting"
+        self.drive: Path | None = None
+        self._folder, self._config = folder, config
+        self._shelf: Shelf | None = None
+        self._cycles: deque[tuple[Frames, Samples, list[Marker], bytes]] = deque()
+        self._added = 0
+        self._waiting = {name: bytearray(content) for name, content in starting_files.items()}
+        self._descriptors: dict[str, int] = {}
+        self._has_stopped = False
+        self._syncing = Chore("recorder sync", self._sync)  # apart, so that a slow card delays no write
+        self._writing = Chore("recorder", self._write)
+
+    def add(self, frames: Frames, sent: Samples, markers: list[Marker], message: bytes) -> None:
+        if self._has_stopped:
+            return
+        self._cycles.append((frames, sent, markers, message))
+        if self._added % CYCLES_BETWEEN_WRITES == 0:
+            self._writing.ask()
+        self._added += 1
+        if len(self._cycles) > MOST_WAITING_CYCLES:
+            self._stop("the disk does not answer")
+
+    def close(self) -> None:
+        if self._writing.finish(0.3) and self._syncing.finish():
+            for descriptor in self._descriptors.values():
+                os.close(descriptor)
+        if not self._has_stopped and (self._cycles or any(self._waiting.values())):
+            self._stop("the service ended before the disk took the rest")
+
+    def _write(self) -> None:
+        if self._has_stopped:
+            return
+        for _ in range(len(self._cycles)):
+            frames, sent, markers, message = self._cycles.popleft()
+            self._waiting[FRAMES] += frame_lines(frames)
+            if len(sent) or markers:
+                self._waiting[SAMPLES] += sample_lines(sent, markers)
+            self._waiting[MESSAGES] += message + b"\n"
+        waiting_bytes = sum(map(len, self._waiting.values()))
+        try:
+            self._store(waiting_bytes)
+        except OSError as error:
+            self._note_failure(error, waiting_bytes)
+
+    def _store(self, waiting_bytes: int) -> None:
+        shelf = self._shelf = self._shelf or Shelf(self._folder)
+        while shelf.used_bytes + waiting_bytes > self._config.record_limit_gb * 1e9:
+            if not (self._config.record_delete_old and shelf.delete_oldest()):
+                cap = f"{self._config.record_limit_gb:g} GB"
+                self._stop(f"the cap of {cap} is reached. Move drives away, or raise record_limit_gb")
+                return
+        drive = self.drive = self.drive or shelf.new_drive(self._config.label)
+        for name, content in self._waiting.items():
+            if name not in self._descriptors:
+                (drive / name).parent.mkdir(PRIVATE_FOLDER, exist_ok=True)
+                self._descriptors[name] = os.open(drive / name, os.O_WRONLY | os.O_CREAT, PRIVATE_FILE)
+            while content:
+                written = os.write(self._descriptors[name], content)
+                shelf.used_bytes += written
+                del content[:written]
+        self._syncing.ask()
+        if self.state != "recording":
+            self.state = "recording"
+            log.info("Recording in %s.", drive)
+
+    def _note_failure(self, error: OSError, waiting_bytes: int) -> None:
+        if error.errno == errno.ENOSPC and self._config.record_delete_old and self._shelf:
+            self._shelf.delete_oldest()
+        if waiting_bytes > MOST_WAITING_BYTES:
+            self._stop(f"the disk has failed for too long ({error.strerror})")
+        elif not self.state.startswith("waiting"):
+            self.state = f"waiting ({error.strerror})"
+            log.error("Cannot record in %s: %s. The drive waits in memory.", self._folder, error.strerror)
+
+    def _stop(self, reason: str) -> None:
+        self._has_stopped, self.state = True, f"stopped ({reason.partition('. ')[0]})"
+        log.error("Recording in %s has stopped: %s.", self._folder, reason)
+
+    def _sync(self) -> None:
+        for descriptor in list(self._descriptors.values()):
+            with suppress(OSError):  # the next write meets the same fault, and reports it
+                os.fsync(descriptor)
