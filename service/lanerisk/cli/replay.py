@@ -1,28 +1,71 @@
+import logging
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from lanerisk.cli.options import SERVICE, with_config
+from lanerisk.cli.progress import progress
 from lanerisk.config import Config
-from lanerisk.inputs.drive import drive_stem, is_recording, read_drive
-from lanerisk.monitor import replay as timeline
+from lanerisk.errors import InputError
+from lanerisk.inputs.drive import size_of
+from lanerisk.inputs.text import counted
 from lanerisk.outputs.csv_rows import write_risks
 from lanerisk.outputs.files import replacing
 from lanerisk.setup import Setup
+from lanerisk.study.fleet.analysis import Analyst, write_analysis
+from lanerisk.study.fleet.drives import Drive, find_drives
+from lanerisk.study.fleet.job import risks_of
+from lanerisk.study.fleet.run import replay_fleet
+
+log = logging.getLogger(__name__)
 
 
 @with_config(*SERVICE)
 def replay(
     config: Config,
     inputs: Annotated[list[Path], Argument(help="CAN logs, signal tables, or folders of them.")],
-    out: Annotated[Path | None, Option(help="A CSV file; for several inputs, a folder.")] = None,
+    out: Annotated[Path | None, Option(help="A CSV file; for several inputs or a folder, a folder.")] = None,
+    join: Annotated[
+        bool,
+        Option("--join", help="The files are one drive, and so is each folder: parts, or a log and tables."),
+    ] = False,
+    analysis: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="For drives.csv and warnings.csv.  [default: OUT/analysis, if OUT is a folder]",
+        ),
+    ] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDR", help="Run on this Dask cluster.")] = None,
 ) -> None:
     """Run the service over recordings."""
-    setup = Setup(config)
-    is_one = len(inputs) == 1 and not inputs[0].is_dir()
-    for source in inputs:
-        for path in filter(is_recording, sorted(source.iterdir())) if source.is_dir() else [source]:
-            with replacing(out if is_one or not out else out / f"{drive_stem(path)}.csv", [path]) as file:
-                samples = read_drive([path], setup.profile, config.bus)
-                write_risks(timeline.replay(samples, setup.new_monitor()), file)
+    setup, drives = Setup(config), find_drives(inputs, join=join)
+    is_one = (join or len(inputs) == 1) and not any(source.is_dir() for source in inputs)
+    if is_one and scheduler:
+        raise InputError("--scheduler shares out many drives. Give a folder, or leave it out.")
+    if is_one:
+        _replay_one(setup, drives[0], out, analysis)
+    elif out:
+        _replay_many(setup, drives, out, analysis or out / "analysis", scheduler)
+    else:
+        raise InputError("Several drives need a folder for their results. Give it with --out.")
+
+
+def _replay_one(setup: Setup, drive: Drive, out: Path | None, analysis: Path | None) -> None:
+    analyst = Analyst(drive.name)
+    with replacing(out, drive.files) as file, progress(drive.name, size_of(drive.files)) as advance:
+        write_risks(risks_of(setup, drive, analyst if analysis else None, advance), file)
+    if analysis:
+        write_analysis(analysis, [analyst.summary()], drive.files)
+
+
+def _replay_many(setup: Setup, drives: list[Drive], out: Path, analysis: Path, scheduler: str | None) -> None:
+    title = counted(len(drives), "drive")
+    with progress(title, sum(size_of(drive.files) for drive in drives)) as advance:
+        failed = replay_fleet(setup, drives, out, analysis, scheduler, advance)
+    if failed:
+        raise InputError(
+            f"{len(failed)} of {title} failed; {analysis / 'drives.csv'} says why. The rest are in {out}."
+        )
+    log.info("Replayed %s into %s. The tables for analysis are in %s.", title, out, analysis)

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lanerisk.errors import InputError
 from lanerisk.inputs.decoder import Decoder
-from lanerisk.inputs.frames import Frames, id_text, senders
+from lanerisk.inputs.frames import id_text, senders
 from lanerisk.inputs.logs.formats import SUFFIXES, read_log
 from lanerisk.inputs.merge import Batch, merge
 from lanerisk.inputs.profile import Profile
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 class _Part(NamedTuple):
     path: Path
     start_s: float
-    content: Set[Hashable]
+    content: Set[Any]
     batches: Iterator[Batch]
 
 
@@ -40,6 +40,11 @@ def is_recording(path: Path) -> bool:
     """Whether a file in a folder looks like one to read."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     return suffix in SUFFIXES and not path.name.startswith((".", "~$")) and path.is_file()
+
+
+def size_of(paths: Sequence[Path]) -> int:
+    """The bytes that `on_progress` will count."""
+    return sum(path.stat().st_size for path in paths if path.is_file())
 
 
 def natural_order(path: Path) -> list[str | int]:
@@ -62,10 +67,11 @@ def read_drive(
     headers = {recording: find_header(recording.head()) for recording in recordings}
     tables = {recording: header for recording, header in headers.items() if header}
     logs = [recording for recording in recordings if recording not in tables]
-    streams = _in_sequence([_table_part(*table, on_marker) for table in tables.items()])
+    parts = [_table_part(*table, on_marker, len(paths)) for table in tables.items()]
+    streams = _in_sequence(parts)
     if logs:
         samples = _decode_logs(logs, Decoder(profile, bus))
-        if replaced := [quantity for header in tables.values() for quantity in header.quantities]:
+        if replaced := [quantity for part in parts for quantity in part.content]:
             samples = (batch[~np.isin(batch["quantity"], replaced)] for batch in samples)
         streams = {str(logs[0].path): samples, **streams}
     is_empty = True
@@ -119,18 +125,28 @@ def _decode_logs(logs: list[Recording], decoder: Decoder) -> Iterator[Samples]:
 def _log_part(recording: Recording, decoder: Decoder, log_count: int) -> _Part:
     if log_count == 1:
         return _Part(recording.path, 0.0, set(), read_log(recording))
-    first: Frames | None = next(read_log(Recording(recording.path)), None)
+    # The last file of a drive is empty if the ignition went off just after it was opened.
+    first = next(read_log(Recording(recording.path)), None) if recording.head().strip() else None
     if first is None:
         recording.remark("it holds no frames.")
-        return _Part(recording.path, 0.0, set(), read_log(recording))
+        return _Part(recording.path, 0.0, set(), iter(()))
     content = {(bus, key) for bus, key in senders(first) if decoder.wants(key)}
     return _Part(recording.path, first["time_s"][0], content, read_log(recording))
 
 
-def _table_part(recording: Recording, header: Header, on_marker: Callable[[Marker], None]) -> _Part:
-    first = next(read_table(Recording(recording.path), header, lambda marker: None), None)
-    start_s = 0.0 if first is None else first["time_s"][0]
-    return _Part(recording.path, start_s, header.quantities, read_table(recording, header, on_marker))
+def _table_part(
+    recording: Recording, header: Header, on_marker: Callable[[Marker], None], file_count: int
+) -> _Part:
+    """Its content is the columns that are not empty."""
+    starts_s, content = [], set()
+    for batch in read_table(Recording(recording.path), header, lambda marker: None) if file_count > 1 else ():
+        starts_s.append(batch["time_s"][0])
+        content.update(np.unique(batch["quantity"]).tolist())
+        if content == header.quantities:
+            break
+    return _Part(
+        recording.path, min(starts_s, default=0.0), content, read_table(recording, header, on_marker)
+    )
 
 
 def _in_sequence(parts: list[_Part]) -> dict[str, Iterator[Batch]]:

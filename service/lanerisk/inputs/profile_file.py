@@ -1,7 +1,6 @@
 """Reads profile files, lays them over one another, and remembers which line said what."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -13,6 +12,7 @@ import msgspec
 from lanerisk.errors import InputError
 from lanerisk.inputs.schema import TABLES, Origin, Preamble
 from lanerisk.inputs.text import did_you_mean, read_text
+from lanerisk.inputs.toml_file import parse_toml
 
 SHIPPED = Path(str(files("lanerisk_dbc")))
 LARGEST_PROFILE_MB = 1
@@ -26,10 +26,7 @@ class ProfileFile:
         self.is_shipped = self.path.parent == SHIPPED
         self.name = f"the {self.path.stem} profile" if self.is_shipped else str(self.path)
         self._text = read_text(self.path, LARGEST_PROFILE_MB)
-        try:
-            content = tomllib.loads(self._text)
-        except tomllib.TOMLDecodeError as error:
-            raise InputError(f"{self.path} is not valid TOML: {error}. Mend it; save it as UTF-8.") from error
+        content = parse_toml(self._text, self.path)
         self.tables = {key: value for key, value in content.items() if isinstance(value, dict)}
         top = {key: value for key, value in content.items() if key not in self.tables}
         self.preamble = Table("", top, [self]).as_a(Preamble)

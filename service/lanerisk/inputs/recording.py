@@ -1,10 +1,10 @@
 """One recorded file, gzip or not: its bytes up to any damage, and an account of what was lost."""
 
-import gzip
 import io
 import logging
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from lanerisk.errors import InputError
@@ -15,6 +15,8 @@ BLOCK_BYTES = 1 << 20
 
 _HEAD_BYTES = 65_536
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_GZIP = 16 + zlib.MAX_WBITS
+_DAMAGED_TAIL = "its tail is damaged, as by a power cut; everything before that was read."
 
 log = logging.getLogger(__name__)
 
@@ -35,12 +37,8 @@ class Recording:
         try:
             with self.path.open("rb") as file:
                 is_gzip = file.peek(2).startswith(b"\x1f\x8b")
-                done = 0
-                for block in self._inflate(file) if is_gzip else iter(lambda: file.read(BLOCK_BYTES), b""):
-                    if self._on_progress:
-                        self._on_progress(file.tell() - done)
-                        done = file.tell()
-                    yield block
+                stored = self._stored_blocks(file, most_zeros=16 if is_gzip else 128)
+                yield from self._inflate(stored) if is_gzip else stored
         except OSError as error:
             raise unreadable(self.path, error) from error
 
@@ -61,7 +59,7 @@ class Recording:
             if end:
                 yield text[:end]
         if b"\0" in rest:
-            self.remark("its tail is damaged, as by a power cut; everything before that was read.")
+            self.remark(_DAMAGED_TAIL)
         if last_line := rest.partition(b"\0")[0].strip():
             self.on_last_line = True
             yield last_line + b"\n"
@@ -93,17 +91,38 @@ class Recording:
         for remark in self._remarks:
             log.warning("%s: %s", self.path, remark)
 
-    def _inflate(self, file: io.BufferedReader) -> Iterator[bytes]:
-        # Small reads, because the one that meets the damage returns nothing.
-        block = bytearray()
-        try:
-            with gzip.GzipFile(fileobj=file) as packed:
-                while piece := packed.read1(65_536):
-                    block += piece
-                    if len(block) >= BLOCK_BYTES:
-                        yield bytes(block)
-                        block.clear()
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+    def _stored_blocks(self, file: io.BufferedReader, most_zeros: int) -> Iterator[bytes]:
+        """A power cut leaves zeros where the last bytes should be. Unpacked, they can pass for frames."""
+        zeros = 0
+        while block := file.read(BLOCK_BYTES):
+            if self._on_progress:
+                self._on_progress(len(block))
+            if content := block.rstrip(b"\0"):
+                yield from (bytes(min(left, BLOCK_BYTES)) for left in range(zeros, 0, -BLOCK_BYTES))
+                yield content
+                zeros = 0
+            zeros += len(block) - len(content)
+        if zeros > most_zeros:
             self.is_cut = True
-            self.remark(f"the gzip file is cut short or damaged ({error}); everything before that was read.")
-        yield bytes(block)
+            self.remark(_DAMAGED_TAIL)
+        elif zeros:
+            yield bytes(zeros)
+
+    def _inflate(self, stored: Iterator[bytes]) -> Iterator[bytes]:
+        # Small steps, because the one that meets the damage returns nothing.
+        steps = (block[at : at + 4096] for block in stored for at in range(0, len(block), 4096))
+        inflater, unpacked = zlib.decompressobj(_GZIP), bytearray()
+        with suppress(zlib.error):
+            for packed in steps:
+                while packed := packed.lstrip(b"\0") if inflater.eof else packed:
+                    if inflater.eof:  # files that were appended to one another
+                        inflater = zlib.decompressobj(_GZIP)
+                    unpacked += inflater.decompress(packed)
+                    packed = inflater.unused_data
+                if len(unpacked) >= BLOCK_BYTES:
+                    yield bytes(unpacked)
+                    unpacked.clear()
+        if not (inflater.eof or self.is_cut):
+            self.is_cut = True
+            self.remark("the gzip file is cut short or damaged; everything before that was read.")
+        yield bytes(unpacked)

@@ -23,7 +23,8 @@ FLASH_PERIOD_S = 1.0
 """Turn lamps flash 60 to 120 times a minute."""
 
 _NOT_AVAILABLE = re.compile(
-    r"(?<![a-z])(sna|n/a|not.?(avail|valid)|unavail|invalid|unknown|undefined|no.?data|fault|error|fehler|init)",
+    r"(?<![a-z])(?<!no[ _])(sna(?![a-z])|n/a|not.?(avail|valid|determ)|unavail|invalid|unknown|undefined"
+    r"|no.?data|fault|error|fehler|init)",
     re.IGNORECASE,
 )
 _ALL_BITS = 0xFFFF_FFFF
@@ -108,7 +109,12 @@ class RuleBuilder:
         if {"left", "right"} <= holds.keys():
             hazard = holds["left"] * holds["right"] + holds.pop("hazard", 0)
             holds = {"hazard": hazard, **holds}
+        if "road" in codes and not {*when, entry.otherwise or "unknown"} - {"road", "unknown"}:
+            remedy = 'Add otherwise = "off_road", or the states away from the road to `when`.'
+            raise self._table.fault("when", f"can never find the eyes off the road. {remedy}")
         value = constant(codes[entry.otherwise] if entry.otherwise else 0)
+        if entry.signal and (raws := _named_not_available((own := self._tap(None, "signal")).signal)):
+            value = self._one_of(own, raws).choose(math.nan, value)
         for state, condition in reversed(holds.items()):
             value = condition.choose(codes[state], value)
         tests = [test for condition in when.values() for test in _tests(condition)]
@@ -199,12 +205,16 @@ def _tests(condition: Condition) -> list[Test]:
     return [part for part in parts if isinstance(part, Test)] + ([Test(values=values)] if values else [])
 
 
+def _named_not_available(signal: Signal) -> list[int]:
+    return [raw for raw, name in signal.value_names.items() if _NOT_AVAILABLE.search(name)]
+
+
 def _not_available(signal: Signal) -> list[int]:
     """Values that the DBC names so, and the customary one if it lies outside the stated range.
 
     The range alone is no guide: in real files it is often wrong.
     """
-    raws = {raw for raw, name in signal.value_names.items() if _NOT_AVAILABLE.search(name)}
+    raws = set(_named_not_available(signal))
     extreme = -(2 ** (signal.length - 1)) if signal.signed else 2**signal.length - 1
     value, slack = extreme * signal.scale + signal.offset, abs(signal.scale) / 2
     has_range = signal.minimum < signal.maximum and signal.length >= 8 and not signal.floating

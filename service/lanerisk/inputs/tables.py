@@ -16,6 +16,7 @@ from lanerisk.samples import SAMPLE, Quantity, Samples
 
 BATCH_SAMPLES = 16_384
 
+_JITTER_S = 0.005
 _TIME_HEADING = re.compile(r"""(?:^|[,;\t|])[\s"']*time[_ -]?s[\s"']*(?:[,;\t|]|$)""", re.IGNORECASE)
 _ROUNDED_TIME = re.compile(r"\d[.,]\d{0,8}E\+(09|1\d)")
 
@@ -46,6 +47,9 @@ def read_table(
     _check_columns(recording, header)
     samples = _samples(recording, header, on_marker)
     while len(batch := np.array(list(islice(samples, BATCH_SAMPLES)), SAMPLE)):
+        steps_s = np.diff(batch["time_s"])
+        if np.sum(steps_s < -_JITTER_S) > max(1, np.count_nonzero(steps_s) / 4):
+            raise recording.fault(f"its rows are not in order of time. Sort them by {TIME}, smallest first.")
         yield batch
 
 

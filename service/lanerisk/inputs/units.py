@@ -11,12 +11,12 @@ _SPELLINGS = {
     },
     "angle": {
         "rad": (1.0, "m/m"),
-        "deg": (math.pi / 180, "° degreofarc degreeofarc"),
+        "deg": (math.pi / 180, "° º °grad grad degreofarc degreeofarc"),
         "mrad": (1e-3, ""),
     },
     "angular rate": {
         "rad/s": (1.0, ""),
-        "deg/s": (math.pi / 180, "°/s degreofarcpersecon"),
+        "deg/s": (math.pi / 180, "°/s º/s °grad/s grad/s degré/s degreofarcpersecon"),
         "mrad/s": (1e-3, ""),
     },
     "length": {
@@ -26,7 +26,7 @@ _SPELLINGS = {
         "ft": (0.3048, "feet"),
         "in": (0.0254, "inch"),
     },
-    "curvature": {"1/m": (1.0, "rad/m m^-1"), "1/km": (1e-3, "")},
+    "curvature": {"1/m": (1.0, "rad/m m^-1 m-1"), "1/km": (1e-3, "")},
     "share": {"1": (1.0, "- none"), "%": (0.01, "percent")},
 }
 _WORDS = {

@@ -44,27 +44,32 @@ def read_mf4(recording: Recording) -> Iterator[Frames]:
 
 
 def _read_group(mdf: Any, group: int, recording: Recording) -> Iterator[Frames]:
+    first_bus = 1
     for first in range(0, mdf.groups[group].channel_group.cycles_nr, _BLOCK_RECORDS):
         try:
             block = mdf.get(
                 "CAN_DataFrame", group, record_offset=first, record_count=_BLOCK_RECORDS, raw=True
             )
-            frames = _frames(block.samples, block.timestamps + mdf.header.start_time.timestamp())
+            fields = {name.rpartition(".")[2]: block.samples[name] for name in block.samples.dtype.names}
+            buses = fields.get("BusChannel", np.ones(len(block.samples), int)).astype(int)
+            if first == 0:
+                first_bus = buses.min(initial=1)  # the standard counts from 1, and python-can from 0
+            times_s = block.timestamps + mdf.header.start_time.timestamp()
+            frames = _frames(fields, times_s, buses + 1 - first_bus)
         except Exception as error:
             recording.remark(f"it is damaged after {first:,} frames ({error}); those were read.")
             return
         yield frames
 
 
-def _frames(records: Any, times_s: Any) -> Frames:
-    fields = {name.rpartition(".")[2]: records[name] for name in records.dtype.names}
+def _frames(fields: dict[str, Any], times_s: Any, buses: Any) -> Frames:
     numbers, data = fields["ID"].astype(np.uint32), fields["DataBytes"][:, :DATA_BYTES]
     is_extended = (fields.get("IDE", 0) != 0) | (numbers > LARGEST_STANDARD_ID)
-    frames = np.zeros(len(records), FRAME)
+    frames = np.zeros(len(numbers), FRAME)
     frames["time_s"] = times_s
     frames["key"] = numbers & ID_BITS | np.uint32(EXTENDED) * is_extended
     frames["length"] = np.minimum(fields["DataLength"], data.shape[1])
     frames["data"][:, : data.shape[1]] = data
-    channels, places = np.unique(fields.get("BusChannel", np.ones(len(frames), int)), return_inverse=True)
+    channels, places = np.unique(buses, return_inverse=True)
     frames["bus"] = channels.astype(f"S{BUS_BYTES}").view(np.uint8).reshape(-1, BUS_BYTES)[places]
     return frames

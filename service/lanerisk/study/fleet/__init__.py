@@ -1,0 +1,1 @@
+"""Many drives at once, and the tables that sum them up."""

@@ -1,0 +1,90 @@
+"""Sums a drive up as it is replayed, and writes the two tables for analysis."""
+
+import csv
+import heapq
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from lanerisk.inputs.values import Marker
+from lanerisk.monitor.risk import Risk
+from lanerisk.outputs.files import replacing
+from lanerisk.study.fleet.aftermath import Aftermath, WarningLog
+from lanerisk.study.fleet.periods import GlanceTimer, Period, PeriodMeter
+
+log = logging.getLogger(__name__)
+
+
+class Summary(NamedTuple):
+    periods: list[Period]
+    """The whole drive comes first."""
+    warnings: list[Aftermath]
+
+
+class Analyst:
+    def __init__(self, drive: str) -> None:
+        self._drive = drive
+        self._meters = [PeriodMeter(drive)]
+        self._glances, self._warnings = GlanceTimer(), WarningLog(drive)
+        self._markers_ahead: list[Marker] = []
+
+    def note(self, marker: Marker) -> None:
+        heapq.heappush(self._markers_ahead, marker)
+
+    def watch(self, batches: Iterable[list[Risk]]) -> Iterator[list[Risk]]:
+        """Passes the batches on. A marker must be noted before the batch that reaches its time."""
+        for risks in batches:
+            start = 0
+            for index, risk in enumerate(risks):
+                while self._markers_ahead and self._markers_ahead[0].time_s <= risk.time_s:
+                    self._add(risks[start:index])
+                    start, marker = index, heapq.heappop(self._markers_ahead)
+                    if marker.text != self._meters[-1].row.marker:  # a column may repeat it in every row
+                        self._meters.append(PeriodMeter(self._drive, len(self._meters), marker.text))
+            self._add(risks[start:])
+            yield risks
+
+    def summary(self) -> Summary:
+        periods, warnings = [meter.finish() for meter in self._meters], self._warnings.rows
+        for row in periods:
+            row.warnings = row.alerts = 0
+        for warning in warnings:
+            for row in (periods[number] for number in {0, warning.period}):
+                row.warnings = (row.warnings or 0) + 1
+                row.alerts = (row.alerts or 0) + (warning.level == "alert")
+        missed = [row.marker for row in periods[1:] if not row.duration_s]
+        missed += [marker.text for marker in self._markers_ahead if marker.text != periods[-1].marker]
+        if missed:
+            question = "Are the markers on the log's clock?"
+            log.warning("%s: the period of marker %r holds no cycle. %s", self._drive, missed[0], question)
+        return Summary(periods, warnings)
+
+    def _add(self, risks: list[Risk]) -> None:
+        glances_s, current = self._glances.ended_in(risks), self._meters[-1]
+        for meter in {self._meters[0], current}:
+            meter.add(risks, glances_s)
+        self._warnings.add(risks, current.row.period, current.row.marker)
+
+
+def write_analysis(folder: Path, summaries: Sequence[Summary], inputs: Sequence[Path]) -> None:
+    periods = (row for summary in summaries for row in summary.periods)
+    warnings = (row for summary in summaries for row in summary.warnings)
+    _write(folder / "drives.csv", Period, periods, inputs)
+    _write(folder / "warnings.csv", Aftermath, warnings, inputs)
+
+
+def _write(path: Path, shape: type[Struct], rows: Iterable[Struct], inputs: Sequence[Path]) -> None:
+    with replacing(path, inputs) as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(shape.__struct_fields__)
+        writer.writerows(map(_cell, astuple(row)) for row in rows)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"  # or a spreadsheet would run a marker or a file name as a formula
+    return round(value, 6) if isinstance(value, float) else value

@@ -1,0 +1,66 @@
+"""Finds the drives among files and folders, and gives each a name of its own."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from lanerisk.errors import InputError
+from lanerisk.inputs.drive import drive_stem, is_recording, natural_order
+from lanerisk.study.fleet.results import holds_results
+
+
+class Drive(NamedTuple):
+    name: str
+    files: tuple[Path, ...]
+
+
+def find_drives(inputs: Sequence[Path], *, join: bool = False) -> list[Drive]:
+    """Each file is a drive. With `join`, each folder is one, and so are the loose files together."""
+    groups: dict[Path, tuple[Path, ...]] = {}
+    for source in inputs:
+        files = _recordings(source) if source.is_dir() else (source,)
+        if not files:
+            raise InputError(f"{source} holds no CAN log or signal table. Check the folder's name.")
+        groups |= {source: files} if join else {file: (file,) for file in files}
+    if join and (loose := [source for source in groups if not source.is_dir()]):
+        groups = {source: files for source, files in groups.items() if source not in loose}
+        groups[loose[0]] = tuple(loose)
+    once = {source.resolve(): source for source in groups}.values()
+    names = _distinct_names(
+        [source.parent.resolve() / source.name if source.is_file() else source.resolve() for source in once]
+    )
+    return [Drive(name, groups[source]) for name, source in zip(names, once, strict=True)]
+
+
+def _recordings(folder: Path) -> tuple[Path, ...]:
+    found = []
+    for path in sorted(folder.iterdir(), key=natural_order):
+        if is_recording(path):
+            found.append(path)
+        elif path.is_dir() and not (path.name.startswith(".") or path.is_symlink() or holds_results(path)):
+            found += _recordings(path)
+    return tuple(found)
+
+
+def _distinct_names(sources: list[Path]) -> list[str]:
+    """Namesakes all take a longer name, so none passes for another. Some disks ignore case."""
+    choices = [_names(source, place) for place, source in enumerate(sources, 1)]
+    names = [next(choice) for choice in choices]
+    while max((uses := Counter(name.casefold() for name in names)).values()) > 1:
+        names = [
+            next(more) if uses[name.casefold()] > 1 else name
+            for name, more in zip(names, choices, strict=True)
+        ]
+    return names
+
+
+def _names(source: Path, place: int) -> Iterator[str]:
+    stem = source.name if source.is_dir() else drive_stem(source)
+    yield stem
+    yield f"{source.parent.name}-{stem}"
+    yield source.name
+    yield f"{source.parent.parent.name}-{source.parent.name}-{stem}"
+    yield f"{source.parent.name}-{source.name}"
+    yield from (f"{stem}-{number}" for number in count(place))

@@ -1,0 +1,82 @@
+"""Replays one drive, in this process or in a worker."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from lanerisk.errors import InputError
+from lanerisk.inputs.drive import read_drive
+from lanerisk.monitor.replay import replay
+from lanerisk.monitor.risk import Risk
+from lanerisk.outputs.csv_rows import write_risks
+from lanerisk.outputs.files import replacing
+from lanerisk.setup import Setup
+from lanerisk.study.fleet.analysis import Analyst, Summary
+from lanerisk.study.fleet.drives import Drive
+from lanerisk.study.fleet.periods import Period
+
+
+class Job(NamedTuple):
+    setup: Setup
+    drive: Drive
+    out: Path
+
+
+class Outcome(NamedTuple):
+    summary: Summary
+    remarks: list[str]
+    has_failed: bool = False
+
+
+def risks_of(
+    setup: Setup,
+    drive: Drive,
+    analyst: Analyst | None = None,
+    on_progress: Callable[[int], None] | None = None,
+    *,
+    paths: bool = False,
+) -> Iterator[list[Risk]]:
+    on_marker = analyst.note if analyst else lambda marker: None
+    samples = read_drive(drive.files, setup.profile, setup.config.bus, on_progress, on_marker)
+    risks = replay(samples, setup.new_monitor(paths=paths))
+    return analyst.watch(risks) if analyst else risks
+
+
+def run_job(job: Job) -> Outcome:
+    """Never raises, so that one bad file does not stop the rest."""
+    with _kept_remarks() as remarks:
+        try:
+            analyst = Analyst(job.drive.name)
+            with replacing(job.out, job.drive.files) as file:
+                write_risks(risks_of(job.setup, job.drive, analyst), file)
+            return Outcome(analyst.summary(), remarks)
+        except Exception as error:
+            return failure(job, error)
+
+
+def failure(job: Job, error: BaseException) -> Outcome:
+    cause = str(error) if isinstance(error, InputError) else f"{job.drive.files[0]}: replay failed: {error!r}"
+    return Outcome(Summary([Period(drive=job.drive.name)], []), [cause], has_failed=True)
+
+
+@contextmanager
+def _kept_remarks() -> Iterator[list[str]]:
+    """A worker's remarks go home with its result. A Dask worker runs several jobs, each in a thread."""
+    remarks: list[str] = []
+    thread = threading.get_ident()
+
+    def keep(record: logging.LogRecord) -> bool:
+        if record.thread == thread:
+            remarks.append(record.getMessage())
+        return False
+
+    handler, logger = logging.Handler(logging.WARNING), logging.getLogger("lanerisk")
+    handler.addFilter(keep)
+    logger.addHandler(handler)
+    try:
+        yield remarks
+    finally:
+        logger.removeHandler(handler)
