@@ -10,6 +10,7 @@ from lanerisk.config import Config
 from lanerisk.errors import InputError
 from lanerisk.inputs.drive import size_of
 from lanerisk.inputs.text import counted
+from lanerisk.live.playback import is_recorded_drive
 from lanerisk.outputs.csv_rows import write_risks
 from lanerisk.outputs.files import replacing
 from lanerisk.setup import Setup
@@ -42,6 +43,7 @@ def replay(
     """Run the service over recordings."""
     setup, drives = Setup(config), find_drives(inputs, join=join)
     is_one = (join or len(inputs) == 1) and not any(source.is_dir() for source in inputs)
+    is_one |= len(inputs) == len(drives) == 1 and is_recorded_drive(inputs[0])
     if is_one and scheduler:
         raise InputError("--scheduler shares out many drives. Give a folder, or leave it out.")
     if is_one:

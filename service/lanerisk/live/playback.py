@@ -1,7 +1,7 @@
 """Replays a recorded drive as it ran: the same settings, starting state, samples and cycles."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -37,6 +37,17 @@ class _Message(msgspec.Struct):
 
 def is_recorded_drive(path: Path) -> bool:
     return (path / MANIFEST).is_file()
+
+
+def inputs_of(folder: Path) -> tuple[Path, ...]:
+    """A log and a table, which can also be read like any others."""
+    return folder / FRAMES, folder / SAMPLES
+
+
+def recorded_folder(files: Sequence[Path]) -> Path | None:
+    """The folder, if these are the inputs of a recorded drive."""
+    folder = files[0].parent
+    return folder if tuple(files) == inputs_of(folder) and is_recorded_drive(folder) else None
 
 
 class RecordedDrive:
@@ -106,7 +117,7 @@ class RecordedDrive:
             on_marker(marker._replace(text=marker.text.removeprefix(TEXT_GUARD)))
 
         recording = Recording(self.folder / SAMPLES, on_progress)
-        if recording.path.exists() and (header := find_header(recording.head())):
+        if header := find_header(recording.head()):
             yield from read_table(recording, header, unguard)
             recording.report()
 

@@ -52,8 +52,7 @@ def starting_files(setup: Setup, calibration: Calibration | None, vehicle_identi
     config = msgspec.to_builtins(setup.config, enc_hook=str) | copies
     manifest = Manifest(VERSION, version("lanerisk"), config, vehicle_identity, calibration)
     files = {MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)) + b"\n", **files, FRAMES: b""}
-    if setup.config.samples:
-        files[SAMPLES] = f"{','.join([TIME, *COLUMNS, MARKER])}\n".encode()
+    files[SAMPLES] = f"{','.join([TIME, *COLUMNS, MARKER])}\n".encode()
     return files | {MESSAGES: b""}  # last, so that no message is written before its inputs
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lanerisk.errors import InputError
 from lanerisk.inputs.drive import drive_stem, is_recording, natural_order
+from lanerisk.live.playback import inputs_of, is_recorded_drive
 from lanerisk.study.fleet.results import holds_results
 
 
@@ -23,7 +24,7 @@ def find_drives(inputs: Sequence[Path], *, join: bool = False) -> list[Drive]:
         files = _recordings(source) if source.is_dir() else (source,)
         if not files:
             raise InputError(f"{source} holds no CAN log or signal table. Check the folder's name.")
-        groups |= {source: files} if join else {file: (file,) for file in files}
+        groups |= {source: files} if join else dict(_drive_of(file, source) for file in files)
     if join and (loose := [source for source in groups if not source.is_dir()]):
         groups = {source: files for source, files in groups.items() if source not in loose}
         groups[loose[0]] = tuple(loose)
@@ -32,6 +33,13 @@ def find_drives(inputs: Sequence[Path], *, join: bool = False) -> list[Drive]:
         [source.parent.resolve() / source.name if source.is_file() else source.resolve() for source in once]
     )
     return [Drive(name, groups[source]) for name, source in zip(names, once, strict=True)]
+
+
+def _drive_of(file: Path, source: Path) -> tuple[Path, tuple[Path, ...]]:
+    """The log and the table that the service recorded are one drive, named after their folder."""
+    if file != source and file in inputs_of(file.parent) and is_recorded_drive(file.parent):
+        return file.parent, inputs_of(file.parent)
+    return file, (file,)
 
 
 def _recordings(folder: Path) -> tuple[Path, ...]:

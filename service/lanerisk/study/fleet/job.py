@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from lanerisk.errors import InputError
 from lanerisk.inputs.drive import read_drive
+from lanerisk.live.playback import RecordedDrive, recorded_folder
 from lanerisk.monitor.replay import replay
 from lanerisk.monitor.risk import Risk
 from lanerisk.outputs.csv_rows import write_risks
@@ -40,8 +41,11 @@ def risks_of(
     paths: bool = False,
 ) -> Iterator[list[Risk]]:
     on_marker = analyst.note if analyst else lambda marker: None
-    samples = read_drive(drive.files, setup.profile, setup.config.bus, on_progress, on_marker)
-    risks = replay(samples, setup.new_monitor(paths=paths))
+    if folder := recorded_folder(drive.files):
+        risks = RecordedDrive(folder, setup.config).risks(on_progress, on_marker, paths=paths)
+    else:
+        samples = read_drive(drive.files, setup.profile, setup.config.bus, on_progress, on_marker)
+        risks = replay(samples, setup.new_monitor(paths=paths))
     return analyst.watch(risks) if analyst else risks
 
 
