@@ -7,11 +7,11 @@ const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const gazeName = (code) => spelt(words.gaze, code ?? "unknown");
 
-export const NO_SIGNAL = { look: "lost", headline: "No signal", detail: "The service is silent. No warnings." };
+export const NO_SIGNAL = { look: "lost", headline: "No signal", detail: "The service is silent, so warnings are off" };
 export const UNREADABLE = {
   look: "lost",
   headline: "Unreadable signal",
-  detail: "The messages are not lanerisk's schema 1. No warnings.",
+  detail: "The messages are not lanerisk's, so warnings are off",
 };
 
 export function statusBanner({ status, reasons }) {
