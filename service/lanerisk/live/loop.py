@@ -19,7 +19,7 @@ from lanerisk.outputs.publisher import Publisher
 from lanerisk.outputs.recorder import Recorder
 from lanerisk.setup import Setup
 
-ANSWERS_BETWEEN_SAVES = 10 * STEPS_PER_S
+ANSWERS_BETWEEN_SAVES = 5 * STEPS_PER_S
 """Only cycles with an answer count, since a car that stands still teaches nothing."""
 
 log = logging.getLogger(__name__)
@@ -60,7 +60,7 @@ class _Service:
             calibration = self._learnt.load()
         self._monitor = setup.new_monitor(paths=True, calibration=calibration)
         self._monitor.warm_up()
-        self._answers = 0
+        self._answers = self._next_report = 0
 
         self.clock = Clock()
         every_frame = config.record is not None and config.record_every_frame
@@ -87,7 +87,8 @@ class _Service:
             self._answers += 1
             if self._answers % ANSWERS_BETWEEN_SAVES == 0:
                 self._learnt.save(self._monitor.calibration())
-        if self._health.cycles % STEPS_PER_S == 1:
+        if cycle >= self._next_report:
+            self._next_report = cycle + STEPS_PER_S
             systemd.notify(READY=1, WATCHDOG=1, STATUS=self._health.line())
             self._health.save()
         return risk

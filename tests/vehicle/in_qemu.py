@@ -1,0 +1,213 @@
+"""The installer and the shipped units, under real systemd on real SocketCAN: `make test-vehicle`.
+
+The tests tell one story, in order. Emulation is some 30 times slower than a computer, so they check what
+happens and leave how soon to tests/live.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support import ROOT, lanerisk
+from vehicle.machine import Machine, build_root
+
+ANY_PROCESSOR = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+"""Lets this machine compile for the emulated one, which would take half an hour over it."""
+
+SUBSCRIBER = """
+import zmq
+socket = zmq.Context().socket(zmq.SUB)
+socket.subscribe(b"")
+socket.connect("tcp://127.0.0.1:5557")
+with open("/run/heard", "wb", buffering=0) as file:
+    while True:
+        file.write(socket.recv() + b"\\n")
+"""
+ADD_BUS = "ip link add vcan0 mtu 72 type vcan"
+
+
+def fetch_wheels(folder, processor):
+    environment = os.environ | {"PYTHON": sys.executable}
+    subprocess.run([ROOT / "deploy/fetch-wheels", folder, processor], check=True, env=environment)
+
+
+def pack_for_the_car(root):
+    kit = root / "kit"
+    shutil.copytree(ROOT / "deploy", kit / "deploy")
+    fetch_wheels(kit / "wheels", "x86_64")
+    lanerisk("compile", env=os.environ | ANY_PROCESSOR | {"LANERISK_CACHE": str(kit / "kernels")})
+    lanerisk("simulate", "--minutes", 2, "--out", kit / "drive.log")
+    (kit / "subscriber.py").write_text(SUBSCRIBER)
+
+    config = (ROOT / "deploy/lanerisk.toml").read_text().replace("# record = ", "record = ")
+    (root / "etc/lanerisk").mkdir()
+    (root / "etc/lanerisk/lanerisk.toml").write_text(
+        f'{config}[[buses]]\ninterface = "socketcan"\nchannel = "vcan0"\n'
+    )
+    settings = " ".join(f"{name}={value}" for name, value in ANY_PROCESSOR.items())
+    (root / "etc/systemd/system.conf").write_text(f"[Manager]\nDefaultEnvironment={settings}\n")
+    (root / "etc/pip.conf").write_text("[install]\ncompile = no\n")  # saves minutes on modules never used
+
+
+@pytest.fixture(scope="module")
+def car(tmp_path_factory):
+    assert os.geteuid() == 0, "Building the machine's disk needs root."
+    root = tmp_path_factory.mktemp("vehicle") / "root"
+    build_root(root)
+    pack_for_the_car(root)
+    machine = Machine(root)
+    try:
+        machine.power_on("rw")
+        yield machine
+    finally:
+        machine.cut_power()
+        (machine.folder / "disk").unlink()
+
+
+def subscribe(car):
+    car.run("systemd-run --quiet /opt/lanerisk/venv/bin/python /kit/subscriber.py")
+
+
+def play(car):
+    """canplayer ends when its interface goes away."""
+    again = "-p Restart=always -p StartLimitIntervalSec=0 -p RestartSec=1"
+    car.run(f"systemd-run --quiet {again} canplayer -l i -I /kit/drive.log vcan0=can0")
+
+
+def hear(car, status):
+    """The next message that has this status."""
+    heard = int(car.wait_until("wc -l </run/heard"))
+    line = car.wait_until(f"""tail -n +{heard + 1} /run/heard | grep -m 1 '"status":"{status}".*}}$'""")
+    return json.loads(line.splitlines()[0])
+
+
+def of_service(car, name):
+    return car.run(f"systemctl show --value --property {name} lanerisk")
+
+
+def test_every_pinned_dependency_has_an_arm64_wheel(tmp_path):
+    fetch_wheels(tmp_path, "arm64")
+    assert list(tmp_path.glob("numba-*aarch64.whl"))
+    shutil.rmtree(tmp_path)
+
+
+def test_the_installer_works_offline_and_starts_the_service(car):
+    assert car.run("ls /sys/class/net").split() == ["can0", "lo"]
+    car.run(
+        "KERNELS=/kit/kernels /kit/deploy/install --wheels /kit/wheels --display --realtime --core 1", 2400
+    )
+    assert of_service(car, "ActiveState") == "active"
+    assert "Compiling" not in car.run("journalctl --unit lanerisk")
+
+
+def test_systemd_finds_no_fault_in_the_units(car):
+    units = "lanerisk.service lanerisk-hmi.service lanerisk-kiosk.service lanerisk-can@can0.service"
+    assert (
+        car.run(f"ln -s /bin/true /usr/local/bin/cage; systemd-analyze verify --recursive-errors=no {units}")
+        == ""
+    )
+
+
+def test_the_service_has_no_privilege_but_its_priority(car):
+    process = of_service(car, "MainPID")
+    status = dict(line.split(":", 1) for line in car.run(f"cat /proc/{process}/status").splitlines())
+    assert status["Uid"].split()[0] == car.run("id -u lanerisk") != "0"
+    assert (int(status["CapBnd"], 16), int(status["NoNewPrivs"]), int(status["Seccomp"])) == (0, 1, 2)
+    assert "Read-only" in car.attempt(f"nsenter --mount --target {process} touch /etc/lanerisk/new")[1]
+    assert int(status["Cpus_allowed_list"]) == 1
+    assert "SCHED_FIFO" in car.run(f"chrt --pid {process}")
+
+
+def test_a_real_controller_is_set_up_to_listen_only(car):
+    car.wait_until("systemctl is-active lanerisk-can@can0")
+    (link,) = json.loads(car.run("ip -json -details link show can0"))
+    controller = link["linkinfo"]["info_data"]
+    assert "UP" in link["flags"]
+    assert controller["ctrlmode"] == ["LISTEN-ONLY"]
+    assert (controller["bittiming"]["bitrate"], controller["restart_ms"]) == (500_000, 100)
+
+
+def test_a_bus_that_appears_late_reaches_a_subscriber(car):
+    subscribe(car)
+    assert hear(car, "unavailable")["p_departure"] is None
+    car.run(ADD_BUS)
+    play(car)
+    message = hear(car, "ok")
+    assert 0 <= message["p_departure"] <= 1
+    assert 20 < message["speed_mps"] < 35
+
+
+def test_the_display_is_served_on_loopback_only(car):
+    request = r"GET / HTTP/1.0\r\nHost: 127.0.0.1:8557\r\n\r\n"
+    page = car.wait_until(f"""bash -c 'exec 3<>/dev/tcp/127.0.0.1/8557; printf "{request}" >&3; cat <&3'""")
+    assert "200 OK" in page
+    listening = {line.split()[3] for line in car.run("ss --no-header -ltn").splitlines()}
+    assert listening == {"127.0.0.1:5557", "127.0.0.1:8557"}
+
+
+@pytest.mark.parametrize(
+    ("fault", "cure"),
+    [("ip link set vcan0 down", "ip link set vcan0 up"), ("ip link delete vcan0", ADD_BUS)],
+    ids=["link down", "interface re-created"],
+)
+def test_the_same_process_outlasts_the_loss_of_its_bus(car, fault, cure):
+    process = of_service(car, "MainPID")
+    car.run(fault)
+    assert hear(car, "unavailable")["p_departure"] is None
+    car.run(cure)
+    hear(car, "ok")
+    assert of_service(car, "MainPID") == process
+
+
+def test_fd_frames_are_recorded_and_bus_off_is_counted(car):
+    car.run("cansend vcan0 100##1" + "401F" + "00" * 10 + "; cansend vcan0 20000040#0000000000000000")
+    car.wait_until("grep -q 'vcan0 100##0401F0' /var/lib/lanerisk/drives/*/frames.log")
+    car.wait_until("""grep -q '^  "errors": 1,' /run/lanerisk/health.json""")
+    hear(car, "ok")
+
+
+@pytest.mark.parametrize("step", ["+1 hour", "-1 hour"])
+def test_setting_the_wall_clock_moves_no_message(car, step):
+    before = hear(car, "ok")
+    car.run(f"date --set '{step}'")
+    after = hear(car, "ok")
+    assert 0 < after["time_s"] - before["time_s"] < 1800
+    assert after["time_s"] - before["time_s"] == pytest.approx((after["seq"] - before["seq"]) / 25, abs=1e-3)
+
+
+def test_the_watchdog_restarts_a_service_that_hangs(car):
+    car.wait_until("test -f /var/lib/lanerisk/learnt.json")
+    process = of_service(car, "MainPID")
+    car.run(f"kill -STOP {process}")
+    car.wait_until(f"test ! -d /proc/{process}")
+    hear(car, "ok")
+    assert of_service(car, "MainPID") != process
+    assert "Watchdog timeout" in car.run("journalctl --unit lanerisk")
+
+
+def test_after_a_power_cut_it_boots_on_a_read_only_root_with_what_it_had_learnt(car):
+    car.cut_power()
+    car.power_on("ro")
+    assert "Read-only" in car.attempt("touch /var/lib/lanerisk/new")[1]
+    car.run(ADD_BUS)
+    car.wait_until("systemctl is-active lanerisk")
+    subscribe(car)
+    play(car)
+    hear(car, "ok")
+    journal = car.run("journalctl --boot --unit lanerisk")
+    assert "Starting from what was learnt" in journal
+    assert "Cannot record" in journal
+    assert "Compiling" not in journal
+
+
+def test_uninstalling_keeps_the_recordings_unless_told_otherwise(car):
+    car.run("mount -o remount,rw /; /opt/lanerisk/uninstall")
+    assert car.attempt("systemctl is-active lanerisk lanerisk-hmi")[0] != 0
+    left = "find /etc /opt /usr/local /var/cache /var/lib -name '*lanerisk*' -prune"
+    assert car.run(left).split() == ["/etc/lanerisk", "/var/lib/lanerisk"]
+    car.run("test -s /var/lib/lanerisk/drives/0001*/messages.jsonl; /kit/deploy/uninstall --purge")
+    assert car.run(left) == ""
