@@ -1,0 +1,1 @@
+"""One drive as a self-contained page."""

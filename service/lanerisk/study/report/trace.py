@@ -1,0 +1,82 @@
+"""A whole drive's Risks, kept as columns."""
+
+from collections import Counter
+from collections.abc import Iterable
+from operator import attrgetter
+from typing import NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lanerisk.errors import InputError
+from lanerisk.model.dynamics import STEP_S, STEPS_PER_S
+from lanerisk.monitor.risk import Level, Risk, Status
+from lanerisk.samples import Gaze
+from lanerisk.study.fleet.periods import GlanceTimer
+
+LONGEST_DRIVE_H = 24
+
+STATUSES: tuple[Status, ...] = get_args(Status)
+LEVELS: tuple[Level, ...] = get_args(Level)
+
+_GAZES = {region.name.lower(): region.value for region in Gaze}
+_MEASURES = "p_departure", "p_left", "p_if_attentive", "eyes_off_s", "offset_m", "lane_width_m", "speed_mps"
+_measures = attrgetter(*_MEASURES)
+_CYCLE = np.dtype(
+    [("time_s", float), ("status", np.int8), ("warning", np.int8), ("gaze", np.int8), ("signalled", bool)]
+    + [(name, np.float32) for name in (*_MEASURES, "ended_glance_s")]
+)
+
+
+class Trace(NamedTuple):
+    """A cycle's index is its place on the page's clock, which leaves out the recording's gaps."""
+
+    cycles: NDArray[np.void]
+    """NaN where it is not known. `status` and `warning` count in STATUSES and LEVELS."""
+    paths_m: NDArray[np.float16]
+    """[cycle that has a forecast, percentile, point]"""
+    path_times_s: list[float]
+    car_width_m: float
+    findings: Counter[tuple[Status, tuple[str, ...]]]
+    """Cycles of each status and its reasons."""
+
+    def path_m(self, cycle: int) -> NDArray[np.float64]:
+        """[percentile, point], from the offset at that cycle on."""
+        ahead_m = self.paths_m[np.isfinite(self.cycles["p_departure"][:cycle]).sum()]
+        return np.insert(ahead_m.astype(float), 0, self.cycles["offset_m"][cycle], axis=1)
+
+    def breaks(self) -> NDArray[np.intp]:
+        """The cycles that follow a gap in the recording, or a step of its clock."""
+        return np.flatnonzero(abs(np.diff(self.cycles["time_s"]) - STEP_S) > STEP_S / 2) + 1
+
+
+def trace_drive(name: str, batches: Iterable[list[Risk]]) -> Trace:
+    """The Risks must have their paths."""
+    cycles, paths_m, path_times_s, car_width_m = [], [], [], 0.0
+    glances = GlanceTimer()
+    findings: Counter[tuple[Status, tuple[str, ...]]] = Counter()
+    for risks in batches:
+        cycles.append(np.array([_row(risk, glances) for risk in risks], _CYCLE))
+        if paths := [risk.path for risk in risks if risk.path]:
+            paths_m.append(np.array([(path.p05_m, path.p50_m, path.p95_m) for path in paths], np.float16))
+            path_times_s = paths[0].time_s
+        car_width_m = risks[0].car_width_m
+        findings.update((risk.status, risk.reasons) for risk in risks)
+        if findings.total() > LONGEST_DRIVE_H * 3600 * STEPS_PER_S:
+            raise InputError(f"{name} lasts over {LONGEST_DRIVE_H} hours, the limit for a report. Split it.")
+    if not cycles:
+        raise InputError(f"{name} is shorter than one cycle of 40 ms. Check that the recording is complete.")
+    all_paths_m = np.concatenate(paths_m) if paths_m else np.empty(0, np.float16)
+    return Trace(np.concatenate(cycles), all_paths_m, path_times_s, car_width_m, findings)
+
+
+def _row(risk: Risk, glances: GlanceTimer) -> tuple[object, ...]:
+    return (
+        risk.time_s,
+        STATUSES.index(risk.status),
+        LEVELS.index(risk.warning),
+        _GAZES[risk.gaze or "unknown"],
+        "signalled_lane_change" in risk.reasons,
+        *_measures(risk),
+        sum(glances.ended_in([risk])),
+    )
