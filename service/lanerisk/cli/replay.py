@@ -1,4 +1,5 @@
 import logging
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from lanerisk.inputs.text import counted
 from lanerisk.live.playback import is_recorded_drive
 from lanerisk.outputs.csv_rows import write_risks
 from lanerisk.outputs.files import replacing
+from lanerisk.outputs.pacing import publish_paced
 from lanerisk.setup import Setup
 from lanerisk.study.fleet.analysis import Analyst, write_analysis
 from lanerisk.study.fleet.drives import Drive, find_drives
@@ -39,6 +41,10 @@ def replay(
         ),
     ] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDR", help="Run on this Dask cluster.")] = None,
+    publish: Annotated[
+        str | None, Option(metavar="ADDR", help="Play one drive in real time to ZeroMQ.")
+    ] = None,
+    speed: Annotated[float, Option(min=0.01, metavar="X", help="With --publish, times real time.")] = 1.0,
 ) -> None:
     """Run the service over recordings."""
     setup, drives = Setup(config), find_drives(inputs, join=join)
@@ -46,18 +52,24 @@ def replay(
     is_one |= len(inputs) == len(drives) == 1 and is_recorded_drive(inputs[0])
     if is_one and scheduler:
         raise InputError("--scheduler shares out many drives. Give a folder, or leave it out.")
+    if publish and not is_one:
+        raise InputError("--publish plays one drive. Give one file, or its files with --join.")
     if is_one:
-        _replay_one(setup, drives[0], out, analysis)
+        _replay_one(setup, drives[0], out, analysis, publish, speed)
     elif out:
         _replay_many(setup, drives, out, analysis or out / "analysis", scheduler)
     else:
         raise InputError("Several drives need a folder for their results. Give it with --out.")
 
 
-def _replay_one(setup: Setup, drive: Drive, out: Path | None, analysis: Path | None) -> None:
+def _replay_one(
+    setup: Setup, drive: Drive, out: Path | None, analysis: Path | None, publish: str | None, speed: float
+) -> None:
     analyst = Analyst(drive.name)
+    out = out or (Path(os.devnull) if publish else None)
     with replacing(out, drive.files) as file, progress(drive.name, size_of(drive.files)) as advance:
-        write_risks(risks_of(setup, drive, analyst if analysis else None, advance), file)
+        risks = risks_of(setup, drive, analyst if analysis else None, advance, paths=bool(publish))
+        write_risks(publish_paced(risks, publish, speed) if publish else risks, file)
     if analysis:
         write_analysis(analysis, [analyst.summary()], drive.files)
 

@@ -11,6 +11,10 @@ from lanerisk.inputs.schema import listed
 from lanerisk.inputs.text import did_you_mean
 
 
+class UnusedDbcError(InputError):
+    pass
+
+
 class Catalogue:
     def __init__(self, given: Sequence[Path]) -> None:
         self._load = functools.cache(Dbc)
@@ -37,7 +41,7 @@ class Catalogue:
         """A DBC that goes unused usually means that the car's frames would be read as another car's."""
         for dbc in self._given:
             if dbc not in self._used:
-                raise InputError(
+                raise UnusedDbcError(
                     f"The vehicle profile uses no signal of {dbc.path}. Choose the car's profile with "
                     f"--vehicle; `lanerisk check --dbc {dbc.path}` drafts one."
                 )

@@ -19,7 +19,7 @@ from lanerisk.inputs.profile import Profile
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.tables import Header, find_header, read_table
 from lanerisk.inputs.values import Marker
-from lanerisk.samples import Samples
+from lanerisk.samples import Quantity, Samples
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +29,10 @@ class _Part(NamedTuple):
     start_s: float
     content: Set[Any]
     batches: Iterator[Batch]
+
+
+def _ignore(marker: Marker) -> None:
+    pass
 
 
 def drive_stem(path: Path) -> str:
@@ -57,7 +61,7 @@ def read_drive(
     profile: Profile,
     bus: str | None = None,
     on_progress: Callable[[int], None] | None = None,
-    on_marker: Callable[[Marker], None] = lambda marker: None,
+    on_marker: Callable[[Marker], None] = _ignore,
 ) -> Iterator[Samples]:
     """Files that hold the same signals are played one after another, and the rest side by side.
 
@@ -67,7 +71,7 @@ def read_drive(
     headers = {recording: find_header(recording.head()) for recording in recordings}
     tables = {recording: header for recording, header in headers.items() if header}
     logs = [recording for recording in recordings if recording not in tables]
-    parts = [_table_part(*table, on_marker, len(paths)) for table in tables.items()]
+    parts = [_table_part(*table, on_marker, is_alone=len(paths) == 1) for table in tables.items()]
     streams = _in_sequence(parts)
     if logs:
         samples = _decode_logs(logs, Decoder(profile, bus))
@@ -85,6 +89,15 @@ def read_drive(
             recording.report()
     if is_empty:
         raise recordings[0].fault("it holds no samples. Check that the recording is complete.")
+
+
+def table_columns(paths: Sequence[Path]) -> dict[Quantity, Path]:
+    """The signal table that each quantity comes from, if it comes from one."""
+    headers = {recording: find_header(recording.head()) for recording in map(Recording, paths)}
+    parts = [
+        _table_part(table, header, _ignore, is_alone=False) for table, header in headers.items() if header
+    ]
+    return {Quantity(quantity): part.path for part in parts for quantity in part.content}
 
 
 def none_wanted(decoder: Decoder, found: set[tuple[str, int]]) -> str:
@@ -135,11 +148,11 @@ def _log_part(recording: Recording, decoder: Decoder, log_count: int) -> _Part:
 
 
 def _table_part(
-    recording: Recording, header: Header, on_marker: Callable[[Marker], None], file_count: int
+    recording: Recording, header: Header, on_marker: Callable[[Marker], None], *, is_alone: bool
 ) -> _Part:
     """Its content is the columns that are not empty."""
     starts_s, content = [], set()
-    for batch in read_table(Recording(recording.path), header, lambda marker: None) if file_count > 1 else ():
+    for batch in () if is_alone else read_table(Recording(recording.path), header, _ignore):
         starts_s.append(batch["time_s"][0])
         content.update(np.unique(batch["quantity"]).tolist())
         if content == header.quantities:
