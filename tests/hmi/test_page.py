@@ -1,10 +1,14 @@
 import re
 import signal
+import subprocess
+import time
 
 import pytest
+import zmq
 from yarl import URL
 
 from browser import chromium, watched_page
+from support import LANERISK, free_address
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs Playwright (the dev extra)").expect
 
@@ -207,3 +211,26 @@ def test_an_open_page_follows_a_restart_into_silent_mode(blank, running_display,
         service.message = None
         shows(blank, "#detail", "No signal")
         assert blank.evaluate("sounds") == []
+
+
+def test_the_real_service_from_a_long_glance_to_its_death(blank, running_display):
+    samples, address = free_address(), free_address()
+    command = [LANERISK, "run", "--samples", samples, "--publish", address]
+    sample = {"speed_mps": 25, "left_line_m": 1.8, "right_line_m": -1.8, "gaze": "object"}
+    with zmq.Context() as context, context.socket(zmq.PUSH) as sensors, subprocess.Popen(command) as real:
+        try:
+            sensors.linger, sensors.conflate = 0, True
+            sensors.connect(samples)
+            with running_display(address) as display:
+                blank.goto(display.url)
+                blank.click("header")
+                deadline_s = time.monotonic() + 180  # the service may have to compile
+                while not (alerts(blank) and blank.get_attribute("#fan", "d")):
+                    assert real.poll() is None
+                    assert time.monotonic() < deadline_s
+                    sensors.send_json(sample)
+                    time.sleep(0.03)
+                real.kill()
+                shows(blank, "h1", "No signal")
+        finally:
+            real.kill()

@@ -1,3 +1,4 @@
+import functools
 import re
 
 import pytest
@@ -25,8 +26,13 @@ def write_table(path, seconds=130, times_s=None, speed_mps=25):
     return path
 
 
+@functools.cache
+def shipped():
+    return Setup(Config())
+
+
 def text_of(path):
-    page = report_page(Setup(Config()), Drive(path.stem, (path,)))
+    page = report_page(shipped(), Drive(path.stem, (path,)))
     return " ".join(re.sub(r"<style>.*?</style>|<[^>]*>", " ", page, flags=re.S).split())
 
 
