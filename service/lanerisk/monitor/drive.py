@@ -10,6 +10,7 @@ from lanerisk.model.parameters import Model
 from lanerisk.model.policy import FASTEST_MPS
 from lanerisk.model.sensors import sensor_spreads
 from lanerisk.model.tracker import TRACKER
+from lanerisk.monitor.frozen import LONGEST_STILL_S, STILLNESS
 from lanerisk.monitor.gaze import EYES
 from lanerisk.monitor.health import SIGNAL
 from lanerisk.monitor.situation import SITUATION
@@ -39,6 +40,7 @@ PLAUSIBLE = {
 DRIVE = np.dtype(
     [
         ("signals", SIGNAL, len(Quantity)),
+        ("stillness", STILLNESS, len(Quantity)),
         ("tracker", TRACKER),
         ("eyes", EYES),
         ("situation", SITUATION),
@@ -56,6 +58,7 @@ def new_drive(model: Model, vehicle: Vehicle) -> Record:
     signals["lowest"], signals["highest"] = np.transpose([PLAUSIBLE[quantity] for quantity in Quantity])
     signals["delay_s"] = [vehicle.delay_s.get(quantity, 0) for quantity in Quantity]
     signals["sent_on_change"] = [quantity in vehicle.sent_on_change for quantity in Quantity]
+    drive.stillness["longest_s"] = [LONGEST_STILL_S.get(quantity, math.inf) for quantity in Quantity]
     start_belief(
         drive.tracker.belief, model.steering_gain / (vehicle.steering_gain_1pm or model.steering_gain)
     )

@@ -7,6 +7,7 @@ from lanerisk.model.belief import Process
 from lanerisk.model.compiled import Record, inlined, kernel
 from lanerisk.model.tracker import observe
 from lanerisk.monitor.drive import LEAST_QUALITY
+from lanerisk.monitor.frozen import is_frozen
 from lanerisk.monitor.gaze import UNKNOWN, note_gaze
 from lanerisk.monitor.health import note_arrival, note_value
 from lanerisk.monitor.situation import note_speed, note_turn_signal
@@ -39,6 +40,8 @@ def take_sample(drive: Record, process: Process, sample: Record, now_s: float) -
     valid = signal.lowest <= value <= signal.highest
     if sensor in (sensors.LEFT_LINE, sensors.RIGHT_LINE):
         valid &= _marking_quality(drive.signals[LEFT_QUALITY + sensor]) >= LEAST_QUALITY
+    if valid and is_frozen(drive.stillness[quantity], time_s, value, drive.situation.fast_enough):
+        valid = False
     repeated = time_s == signal.usable_s and value == signal.value
     note_arrival(signal, time_s, valid)
     if quantity == GAZE:
