@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test bench
+.PHONY: setup demo test test-vehicle bench
 
 setup: .venv/installed
 
@@ -18,6 +18,10 @@ test: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+# Needs root, qemu-system-x86, mmdebstrap and e2fsprogs.
+test-vehicle: setup
+	$(BIN)/pytest --exitfirst --verbose tests/vehicle/in_qemu.py
 
 bench: setup
 	PYTHONPATH=tools $(BIN)/python -m bench $(ONLY)

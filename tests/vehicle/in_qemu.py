@@ -96,6 +96,7 @@ def test_every_pinned_dependency_has_an_arm64_wheel(tmp_path):
 
 
 def test_the_installer_works_offline_and_starts_the_service(car):
+    car.wait_until("ip link show can0")
     assert car.run("ls /sys/class/net").split() == ["can0", "lo"]
     car.run(
         "KERNELS=/kit/kernels /kit/deploy/install --wheels /kit/wheels --display --realtime --core 1", 2400

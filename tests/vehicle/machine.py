@@ -50,7 +50,7 @@ class Machine:
     def power_on(self, root_mode):
         ours, theirs = socket.socketpair()
         options = (
-            "-accel tcg -cpu qemu64 -smp 2 -m 1536 -nic none -display none -monitor none -no-reboot "
+            "-accel tcg -cpu Nehalem -smp 2 -m 1536 -nodefaults -nic none -display none -no-reboot "
             "-kernel kernel -initrd initrd -drive file=disk,format=raw,if=virtio,cache=unsafe "
             "-object can-bus,id=wire -device kvaser_pci,canbus=wire "
             f"-serial file:console.log -chardev socket,id=shell,fd={theirs.fileno()} -serial chardev:shell"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from lanerisk.inputs.buses import Options, is_misconfigured
+from lanerisk.inputs.buses import Options
 from lanerisk.inputs.frames import ERROR, bus_label, pack_frame
 from lanerisk.inputs.inbox import WAIT_S, FreshReader, Inbox
 from lanerisk.inputs.ports import Content, open_port
@@ -47,8 +47,6 @@ class BusReader(threading.Thread):
         super().__init__(name=f"bus {name}", daemon=True)
         self.health = BusHealth(name)
         self.has_tried = threading.Event()
-        self.is_hopeless = False
-        """Whether the fault lies in the arguments or a missing driver, which waiting will not mend."""
         self._arguments, self._wants, self._inbox, self._stopping = arguments, wants, inbox, stopping
         self._label = bus_label(name)
 
@@ -106,8 +104,7 @@ class BusReader(threading.Thread):
 
     def _note_loss(self, error: Exception) -> None:
         health, fault = self.health, str(error.__cause__ or error)
-        self.is_hopeless = not self.has_tried.is_set() and is_misconfigured(self._arguments, error)
-        if not health.fault and not self.is_hopeless:
+        if not health.fault:
             log.warning("Bus %s is down (%s). Trying again until it is back.", health.channel, fault)
         health.losses += health.is_up
         health.is_up, health.fault = False, fault

@@ -82,10 +82,7 @@ def bus_arguments(config: BusConfig, addresses: Iterable[Address]) -> Options:
     ):  # without it, SocketCAN drops FD frames in silence
         arguments["fd"] = True
     if interface == "slcan":
-        arguments["sleep_after_open"] = 0
-        if config.bitrate and config.data_bitrate:  # only a timing sets its data phase
-            rates = config.bitrate, 80, config.data_bitrate, 80
-            arguments["timing"] = can.BitTimingFd.from_sample_point(80_000_000, *rates)
+        arguments |= _slcan_arguments(config)
     arguments["can_filters"] = [
         {"can_id": key & ID_BITS, "can_mask": mask & ID_BITS, "extended": bool(key & EXTENDED)}
         for key, mask, _ in addresses
@@ -93,9 +90,17 @@ def bus_arguments(config: BusConfig, addresses: Iterable[Address]) -> Options:
     return arguments | config.options | ({} if config.acknowledge else listen_only.get(interface, {}))
 
 
-def is_misconfigured(arguments: Options, error: Exception) -> bool:
-    """Whether a failure to open comes from a missing driver or a wrong setting, not an absent adapter."""
-    import can
+def _slcan_arguments(config: BusConfig) -> Options:
+    from can import BitTimingFd
+    from can.interfaces.slcan import slcanBus
 
-    is_wrong_setting = arguments["interface"] == "slcan" and isinstance(error.__cause__, ValueError)
-    return is_wrong_setting or isinstance(error, can.CanInterfaceNotImplementedError | TypeError)
+    for rate, known in (config.bitrate, slcanBus._BITRATES), (config.data_bitrate, slcanBus._DATA_BITRATES):
+        if rate and rate not in known:
+            choices = ", ".join(map(str, sorted(filter(None, known))))
+            raise InputError(f"Bus {config.title}: slcan cannot run at {rate} bit/s. Use one of {choices}.")
+    arguments: Options = {"sleep_after_open": 0}
+    if config.bitrate and config.data_bitrate:  # only a timing sets the data phase
+        arguments["timing"] = BitTimingFd.from_sample_point(
+            80_000_000, config.bitrate, 80, config.data_bitrate, 80
+        )
+    return arguments

@@ -69,12 +69,7 @@ class LiveInputs:
         for thread in self._threads:
             thread.start()
         for reader in self._readers:
-            if reader.has_tried.wait(2 * WAIT_S) and reader.is_hopeless:
-                self.__exit__()
-                health = reader.health
-                raise InputError(
-                    f"Bus {health.channel} cannot be opened: {health.fault} Check its settings and driver."
-                )
+            reader.has_tried.wait(2 * WAIT_S)
         return self
 
     def __exit__(self, *_: object) -> None:

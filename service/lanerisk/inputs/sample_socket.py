@@ -3,6 +3,7 @@
 Each message is a JSON object whose keys are a signal table's columns: {"gaze": "mirror"}.
 """
 
+import json
 import logging
 import threading
 from functools import partial
@@ -52,13 +53,14 @@ class SampleSocket(threading.Thread):
     def _accept(self, message: bytes) -> None:
         try:
             self._inbox.put(partial(Note, *_parse(message)))
-        except (ValueError, msgspec.MsgspecError) as error:
+        except (ValueError, RecursionError) as error:
             self.refused += 1
             log.warning("Refused a message at %s (%d so far): %s", self.address, self.refused, error)
 
 
 def _parse(message: bytes) -> tuple[list[tuple[Quantity, float]], str | None]:
-    content = msgspec.json.decode(message, type=dict[str, float | bool | str | None])
+    # Not msgspec's parser, which refuses the bare NaN that ZeroMQ's send_json writes.
+    content = msgspec.convert(json.loads(message), dict[str, int | float | bool | str | None])
     content.pop(TIME, None)  # the sender's clock is not ours
     marker = content.pop(MARKER, None)
     values = []
@@ -69,4 +71,8 @@ def _parse(message: bytes) -> tuple[list[tuple[Quantity, float]], str | None]:
             values.append((COLUMNS[name], parse_value(COLUMNS[name], "nan" if value is None else str(value))))
         except ValueError:
             raise ValueError(f"{name} cannot be {value!r}. Send {allowed(COLUMNS[name])}.") from None
-    return sorted(values), None if marker is None else " ".join(str(marker).replace("\0", " ").split())
+    if marker is None:
+        return sorted(values), None
+    if not (text := " ".join(str(marker).split())).isprintable():
+        raise ValueError(f"the marker {text!r} is not plain text.")
+    return sorted(values), text

@@ -40,5 +40,6 @@ def _frame(line: bytes) -> tuple[int, bytes]:
     key = int(standard, 16) if standard else int(extended, 16) & ID_BITS | EXTENDED
     if line[0] in b"rR":
         return key | REMOTE, b""
-    data, length = unhexlify(digits), FD_LENGTHS[int(dlc, 16)]
+    code = int(dlc, 16)
+    data, length = unhexlify(digits), FD_LENGTHS[code] if line[0] in b"dDbB" else min(code, 8)
     return (key, data[:length]) if len(data) - length in (0, _STAMP_BYTES) else _GARBAGE

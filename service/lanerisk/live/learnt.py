@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -26,7 +27,7 @@ class _Stored(Struct):
     version: int
     vehicle: str
     checksum: str
-    calibration: Calibration
+    calibration: dict[str, Any]
 
 
 def vehicle_identity(setup: Setup) -> str:
@@ -59,6 +60,7 @@ class LearntState:
     def load(self) -> Calibration | None:
         try:
             stored = msgspec.json.decode(self._path.read_bytes(), type=_Stored)
+            calibration = msgspec.convert(stored.calibration, Calibration)
         except FileNotFoundError:
             return None
         except OSError as error:
@@ -74,7 +76,7 @@ class LearntState:
                 fault = "is from another vehicle, profile or model"
             else:
                 log.info("Starting from what was learnt about this car, in %s.", self._path)
-                return stored.calibration
+                return calibration
         log.warning("%s %s, and is ignored. The car is learnt anew.", self._path, fault)
         return None
 
@@ -86,7 +88,7 @@ class LearntState:
         self._writing.finish()
 
     def _write(self) -> None:
-        if (calibration := self._unsaved) is None:
+        if (calibration := msgspec.to_builtins(self._unsaved)) is None:
             return
         stored = _Stored(VERSION, self._vehicle, _digest(calibration), calibration)
         try:

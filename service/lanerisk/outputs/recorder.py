@@ -51,8 +51,8 @@ class Recorder:
         if len(self._cycles) > MOST_WAITING_CYCLES:
             self._stop("the disk does not answer")
 
-    def close(self) -> None:
-        if self._writing.finish(0.3) and self._syncing.finish():
+    def close(self, patience_s: float = 0.25) -> None:
+        if self._writing.finish(patience_s) and self._syncing.finish(patience_s):
             for descriptor in self._descriptors.values():
                 os.close(descriptor)
         if not self._has_stopped and (self._cycles or any(self._waiting.values())):

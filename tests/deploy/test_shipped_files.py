@@ -1,0 +1,49 @@
+"""What can be checked of deploy/ without a machine to install it on. tests/vehicle has that machine."""
+
+import re
+import runpy
+import tomllib
+
+import pytest
+
+from lanerisk.config import Config, load_config
+from support import ROOT
+
+CONFIG = ROOT / "deploy/lanerisk.toml"
+CAN_UP = runpy.run_path(str(ROOT / "deploy/can_up.py"))
+
+
+def test_the_config_explains_every_setting_and_each_can_be_switched_on(tmp_path):
+    everything = re.sub(r"^# (\w+ = |\[)", r"\1", CONFIG.read_text(), flags=re.MULTILINE)
+    (tmp_path / "all.toml").write_text(everything)
+    assert len(load_config(tmp_path / "all.toml", {}).live_buses()) == 2
+    assert set(Config.__struct_fields__) - tomllib.loads(everything).keys() == {
+        "interface",
+        "channel",
+        "bitrate",
+    }
+
+
+def test_as_shipped_it_records_nothing_and_stays_on_loopback():
+    config = load_config(CONFIG, {})
+    assert config.record is config.publish is config.samples is None
+    assert not any(bus.acknowledge for bus in config.buses)
+
+
+@pytest.mark.parametrize(
+    ("settings", "was_fd", "expected"),
+    [
+        ("bitrate = 250000", False, "listen-only on bitrate 250000"),
+        ("bitrate = 250000", True, "listen-only on bitrate 250000 fd off"),
+        (
+            "bitrate = 500000\ndata_bitrate = 2000000",
+            False,
+            "listen-only on bitrate 500000 fd on dbitrate 2000000",
+        ),
+        ("acknowledge = true", False, "listen-only off"),
+    ],
+)
+def test_the_controller_is_set_as_the_config_says(settings, was_fd, expected):
+    config = tomllib.loads(f'[[buses]]\ninterface = "socketcan"\nchannel = "can1"\n{settings}')
+    assert CAN_UP["find_bus"](config, "can") is None
+    assert CAN_UP["controller_settings"](CAN_UP["find_bus"](config, "can1"), was_fd) == expected.split()

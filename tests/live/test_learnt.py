@@ -1,0 +1,56 @@
+import pytest
+
+from lanerisk.config import Config
+from lanerisk.live.learnt import LearntState, vehicle_identity
+from lanerisk.monitor.calibration import Calibration, Estimate
+from lanerisk.setup import Setup
+from live.rig import eventually
+
+LEARNT = Calibration(Estimate(0.0125, 0.001), Estimate(0, 0.01), Estimate(0, 0.01), Estimate(1, 0.1))
+
+
+@pytest.fixture
+def stored(tmp_path):
+    state = LearntState(tmp_path, "this car")
+    state.save(LEARNT)
+    eventually((tmp_path / "learnt.json").exists)
+    state.close()
+    return tmp_path / "learnt.json"
+
+
+def load(folder, vehicle="this car"):
+    state = LearntState(folder, vehicle)
+    state.close()
+    return state.load()
+
+
+def test_it_comes_back_for_the_same_car_only(stored, caplog):
+    assert load(stored.parent) == LEARNT
+    assert load(stored.parent, "another car") is None
+    assert "from another vehicle" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: b"",
+        lambda text: text[:200],
+        lambda text: b"\xff" * 99,
+        lambda text: text.replace(b"0125", b"9125"),
+    ],
+    ids=["empty", "cut", "erased", "one digit"],
+)
+def test_a_damaged_file_is_ignored_with_a_message(stored, damage, caplog):
+    stored.write_bytes(damage(stored.read_bytes()))
+    assert load(stored.parent) is None
+    assert "is damaged" in caplog.text
+
+
+def test_a_vehicle_is_known_by_its_profile_wherever_that_lies(tmp_path):
+    def identity(name, text):
+        (tmp_path / name).write_text(text)
+        return vehicle_identity(Setup(Config(vehicle=("reference", str(tmp_path / name)))))
+
+    narrow = identity("a.toml", "[car]\nwidth_m = 1.7")
+    assert identity("b.toml", "# Ours\n[car]\nwidth_m = 1.70\n") == narrow
+    assert identity("a.toml", "[car]\nwidth_m = 1.9") != narrow
