@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from lanerisk.inputs.frames import BUS_BYTES, DATA_BYTES, ERROR, EXTENDED, FRAME, ID_BITS, REMOTE, Frames
-from lanerisk.inputs.logs.scanning import ZERO, Text, byte, seconds
+from lanerisk.inputs.frames import DATA_BYTES, ERROR, EXTENDED, FRAME, ID_BITS, REMOTE, Frames
+from lanerisk.inputs.logs.scanning import Text, byte, number_bus, seconds
 from lanerisk.inputs.recording import BLOCK_BYTES, Recording
 from lanerisk.model.compiled import Record, entry, inlined, kernel
 
@@ -129,7 +129,7 @@ def _frame(record: Text, start_ns: int, frame: Record) -> bool:
     frame.length = 0 if is_remote else min(length, len(data), DATA_BYTES)
     for index in range(frame.length):
         frame.data[index] = data[index]
-    _name_bus(_number(body, 0, 1), frame)
+    number_bus(_number(body, 0, 1), frame)
     return True
 
 
@@ -141,12 +141,3 @@ def _number(record: Text, at: int, size: int) -> int:
         for index in range(size):
             value |= byte(record, at + index) << 8 * index
     return value
-
-
-@inlined
-def _name_bus(channel: int, frame: Record) -> None:
-    for index in range(BUS_BYTES):
-        frame.bus[index] = 0
-    for index in range((channel > 9) + (channel > 99), -1, -1):
-        frame.bus[index] = ZERO + channel % 10
-        channel //= 10

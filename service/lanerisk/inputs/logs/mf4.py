@@ -26,7 +26,11 @@ def read_mf4(recording: Recording) -> Iterator[Frames]:
     try:
         import asammdf
     except ImportError as error:
-        raise recording.fault("reading MF4 needs an extra. Run pip install 'lanerisk[mf4]'.") from error
+        raise recording.fault("reading MF4 needs the extra `mf4`. Install lanerisk with it.") from error
+    # Its destructor prints a traceback for a file that failed to open. The others are closed below.
+    asammdf.blocks.mdf_v4.MDF4.__del__ = lambda _: None
+    if recording.head().startswith("UnFinMF"):
+        recording.remark("the logger never closed it, so its end may be missing; the rest was read.")
     # asammdf seeks, which gzip cannot, and mends an unfinished file by writing to it.
     with tempfile.NamedTemporaryFile(suffix=".mf4") as copy:
         copy.writelines(recording.blocks())
@@ -34,8 +38,8 @@ def read_mf4(recording: Recording) -> Iterator[Frames]:
         try:
             mdf = asammdf.MDF(copy.name, process_bus_logging=False)
         except Exception as error:  # it raises whatever the damage leads to
-            remedy = "Finalise it with the logger's own tool, or convert it to BLF."
-            raise recording.fault(f"this MF4 file is cut short or damaged ({error}). {remedy}") from error
+            remedy = "Copy it from the logger again, or try the repair tool of the logger's maker."
+            raise recording.fault(f"this MF4 file is cut short or damaged. {remedy}") from error
         with mdf:
             for group, _ in mdf.channels_db.get("CAN_ErrorFrame", ()):
                 recording.error_frames += mdf.groups[group].channel_group.cycles_nr

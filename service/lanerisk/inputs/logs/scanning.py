@@ -22,7 +22,6 @@ IS_FRAME, IS_OTHER, IS_DAMAGED = range(3)
 
 TALLY = np.dtype([(name, np.int64) for name in ("frames", "lines", "damaged", "first_damaged")])
 
-_SHORTEST_FRAME_LINE = 10
 _DIGITS = np.array(
     [int(chr(c), 16) if chr(c) in "0123456789abcdefABCDEF" else 99 for c in range(256)], np.uint8
 )
@@ -33,11 +32,13 @@ def scan_blocks(recording: Recording, scan: Callable[..., None], *settings: obje
     tally = np.zeros(1, TALLY)[0]
     for block in recording.line_blocks():
         text = np.frombuffer(block, np.uint8)
-        frames = np.empty(len(text) // _SHORTEST_FRAME_LINE + 1, FRAME)
+        frames = np.empty(np.count_nonzero(text == LINE_FEED), FRAME)
         tally["frames"] = tally["damaged"] = 0
         scan(text, frames, tally, *settings)
         if tally["damaged"]:
             recording.lose_lines(int(tally["first_damaged"]), int(tally["damaged"]))
+        elif recording.on_last_line and not tally["frames"] and block[:1].isdigit():
+            recording.lose_lines(int(tally["lines"]))  # too little is left to tell a frame from an event
         if tally["frames"]:
             yield frames[: tally["frames"]]
 
@@ -145,6 +146,15 @@ def read_bus(text: Text, at: int, frame: Record) -> int:
     for index in range(at - start):
         frame.bus[index] = byte(text, start + index)
     return skip_spaces(text, at)
+
+
+@inlined
+def number_bus(channel: int, frame: Record) -> None:
+    for index in range(BUS_BYTES):
+        frame.bus[index] = 0
+    for index in range((channel > 9) + (channel > 99), -1, -1):
+        frame.bus[index] = ZERO + channel % 10
+        channel //= 10
 
 
 @kernel

@@ -16,7 +16,6 @@ _OFFSET, _TYPE, _BUS, _ID, _DLC, _LENGTH, _DATA = b"OTBILlD"
 _OLD_COLUMNS = {"1.0": "NOIlD", "1.1": "NOTIlD", "1.2": "NOBTIlD", "1.3": "NOBTIRlD", "2.0": "NOTIdlD"}
 _DAYS_BEFORE_1970 = 25_569
 _COMMENT = ord(";")
-_FIRST_BUS = np.frombuffer(b"1\n", np.uint8)
 _DATA_TYPES = tuple(map(scan.spelling, ("dt", "fd", "fb", "fe", "bi", "rx", "tx")))
 _RR, _ER, _RTR = map(scan.spelling, ("rr", "er", "rtr"))
 
@@ -48,7 +47,7 @@ def _line(text: Text, at: int, columns: Text, start_ns: int, frame: Record) -> t
     if byte(text, at) == _COMMENT or byte(text, at) == LINE_FEED:
         return IS_OTHER, at
     frame.key = frame.length = 0
-    scan.read_bus(_FIRST_BUS, 0, frame)
+    scan.number_bus(1, frame)
     for column in columns[:-1]:
         outcome = _column(text, at, column, start_ns, frame)
         if outcome != IS_FRAME or frame.key == ERROR:
@@ -65,6 +64,9 @@ def _column(text: Text, at: int, column: int, start_ns: int, frame: Record) -> i
         return IS_DAMAGED
     if column == _OFFSET:
         offset_ps, _ = scan.nanoseconds(text, at)  # since the text is in milliseconds
+        whole_ms, end = scan.integer(text, at, 10)
+        if whole_ms >= 0 and scan.ends_word(text, end):  # as in version 1.0
+            offset_ps = whole_ms * 1_000_000_000
         frame.time_s = scan.seconds(start_ns + offset_ps // 1000)
         return IS_DAMAGED if offset_ps == MISSING else IS_FRAME
     if column == _TYPE:

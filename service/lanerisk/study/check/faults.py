@@ -165,10 +165,10 @@ def _scale_clue(weights: dict[Quantity, int], ratios: tuple[float, float, float]
 
 
 def _usual_scale_errors(quantity: Quantity) -> list[float]:
-    """One unit taken for another, a slipped decimal point, or a polynomial's C2 taken for the curvature."""
+    """One unit taken for another, or a polynomial's C2 taken for the curvature."""
     dimension = next(kind.dimension for kind in TABLES.values() if quantity in kind.quantities)
-    sizes = units_of(dimension).values()
-    ratios = {one / other for one in sizes for other in sizes if one != other} | {0.01, 0.1, 10, 100}
+    sizes = [size for unit, size in units_of(dimension).items() if "mrad" not in unit]
+    ratios = {one / other for one in sizes for other in sizes if one != other}
     return [math.log(ratio) for ratio in sorted(ratios | ({0.5, 2} if quantity == CURVATURE else set()))]
 
 

@@ -1,0 +1,60 @@
+"""MF4 as a logger leaves it when the ignition goes off: the descriptions first, then records to the cut."""
+
+import struct
+
+import pytest
+
+from can_logs import speed_frames, speeds_kmh, write_log
+from lanerisk.errors import InputError
+
+RECORD = struct.Struct("<dBIB8s")
+FIELDS = {"BusChannel": (8, 8), "ID": (9, 29), "DataLength": (13, 8), "DataBytes": (14, 64)}
+"""The byte at which each starts, and its bits."""
+
+
+def unfinished_mf4(speeds_kmh):
+    update_counts_and_length = 0b101
+    content = bytearray(
+        struct.pack("<8s8s8s4xH30xHH", b"UnFinMF ", b"4.11    ", b"test", 411, update_counts_and_length, 0)
+    )
+
+    def block(kind, links, data):
+        address = len(content)
+        data += bytes(-len(data) % 8)
+        size = 24 + 8 * len(links) + len(data)
+        content.extend(struct.pack(f"<4s4xQQ{len(links)}Q", b"##" + kind, size, len(links), *links) + data)
+        return address
+
+    def channel(name, start, bits, kind, following=0, parts=0, is_time=False):
+        links = [following, parts, block(b"TX", [], name.encode() + b"\0"), 0, 0, 0, 0, 0]
+        return block(b"CN", links, struct.pack("<4BII60x", 2 * is_time, is_time, kind, 0, start, bits))
+
+    header, part = block(b"HD", [0] * 6, bytes(32)), 0
+    for name, (start, bits) in reversed(FIELDS.items()):
+        part = channel(f"CAN_DataFrame.{name}", start, bits, 10 if name == "DataBytes" else 0, part)
+    first = channel("Timestamp", 0, 64, 4, channel("CAN_DataFrame", 8, 112, 10, parts=part), is_time=True)
+    channels = block(
+        b"CG", [0, first, 0, 0, 0, 0], struct.pack("<QQHH4xII", 0, 0, 6, ord("."), RECORD.size, 0)
+    )
+    group = block(b"DG", [0, channels, len(content) + 64, 0], bytes(8))
+    block(b"DT", [], b"")
+    struct.pack_into("<Q", content, header + 24, group)
+    return content + b"".join(
+        RECORD.pack(m.timestamp, 1, 0x100, 2, m.data) for m in speed_frames(speeds_kmh, 1)
+    )
+
+
+@pytest.mark.parametrize(("lost_bytes", "zeros"), [(9, 0), (9, 4096)])
+def test_an_unfinished_file_gives_its_whole_records(tmp_path, caplog, lost_bytes, zeros):
+    content = unfinished_mf4([80, 81, 82, 83])[:-lost_bytes] + bytes(zeros)
+    (tmp_path / "00000001.MF4").write_bytes(content)
+    assert speeds_kmh(tmp_path / "00000001.MF4") == [80, 81, 82]
+    assert "never closed" in caplog.text
+    assert (tmp_path / "00000001.MF4").read_bytes() == content
+
+
+def test_a_file_that_has_lost_its_descriptions_says_so(tmp_path):
+    path = write_log(tmp_path / "drive.mf4", speed_frames([80, 81]))
+    path.write_bytes(path.read_bytes()[:600])
+    with pytest.raises(InputError, match="cut short or damaged"):
+        speeds_kmh(path)

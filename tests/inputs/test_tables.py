@@ -1,0 +1,77 @@
+import io
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from can_logs import samples_of
+from lanerisk.errors import InputError
+from lanerisk.inputs.tables import write_table
+from lanerisk.samples import SAMPLE, Gaze, Quantity
+
+CLEAN = "time_s,speed_mps,gaze,braking\n0.5,22.5,road,0\n1.5,,side_window,1\n2.5,nan,,\n"
+SAVED = {
+    "clean": CLEAN,
+    "Windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "German": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "title and empty rows": "Drive 7,,,\n,,,\n" + CLEAN + ",,,\n\n",
+    "typed": 'Time_s,Braking, "Gaze",Speed_mps\n0.5, FALSE, Road, 22.5\n1.5, TRUE, side window\n2.5,,, #N/A',
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_table_as_it_is_really_saved(tmp_path, form):
+    (tmp_path / "drive.csv").write_bytes(SAVED[form].encode())
+    expected = [
+        (0.5, Quantity.SPEED_MPS, 22.5),
+        (0.5, Quantity.GAZE, Gaze.ROAD),
+        (0.5, Quantity.BRAKING, 0),
+        (1.5, Quantity.GAZE, Gaze.SIDE_WINDOW),
+        (1.5, Quantity.BRAKING, 1),
+        (2.5, Quantity.SPEED_MPS, math.nan),
+    ]
+    np.testing.assert_array_equal(samples_of(tmp_path / "drive.csv").tolist(), expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("time_s,speed_mps\n0,22,5\n", "line 2: this row has 3 cells"),
+        ("time_s,speed_mps\n0,fast\n", 'line 2: speed_mps cannot be "fast"'),
+        ("time_s,gaze\n0,phone\n", "Write unknown, road"),
+        ("time_s,speed_mps\n1.70963E+09,1\n", "has been rounded"),
+        ("time_s,speed_mps\n00:01.5,1\n", "a time in seconds"),
+        ("time_s,speed_mps\n4,1\n3,1\n2,1\n", "not in order of time"),
+        ("time_s,gaze,gaze\n0,road,road\n", "two columns called gaze"),
+        ("time_s,p_departure\n0,0\n", "table of results"),
+    ],
+)
+def test_a_doubtful_table_names_the_cause(tmp_path, text, message):
+    (tmp_path / "drive.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        samples_of(tmp_path / "drive.csv")
+
+
+def test_a_misspelt_column_is_not_dropped_in_silence(tmp_path, caplog):
+    (tmp_path / "drive.csv").write_text("time_s,speed_mps,left_line\n0,1,2\n")
+    samples_of(tmp_path / "drive.csv")
+    assert "left_line is not used. Did you mean left_line_m?" in caplog.text
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from([0, 0.1]), st.integers(0, 8), st.floats(allow_infinity=False)), min_size=1
+    )
+)
+def test_a_written_table_reads_back_exactly(tmp_path_factory, rows):
+    samples, text = np.array(rows, SAMPLE), io.StringIO()
+    samples["time_s"] = 1.7e9 + samples["time_s"].cumsum()
+    write_table([samples], text)
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_text(text.getvalue())
+    np.testing.assert_array_equal(samples_of(path).tolist(), samples.tolist())
