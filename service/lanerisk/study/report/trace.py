@@ -1,7 +1,8 @@
 """A whole drive's Risks, kept as columns."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from operator import attrgetter
 from typing import NamedTuple, get_args
 
@@ -55,7 +56,7 @@ def trace_drive(name: str, batches: Iterable[list[Risk]]) -> Trace:
     cycles, paths_m, path_times_s, car_width_m = [], [], [], 0.0
     glances = GlanceTimer()
     findings: Counter[tuple[Status, tuple[str, ...]]] = Counter()
-    for risks in batches:
+    for risks in _one_ahead(iter(batches)):
         cycles.append(np.array([_row(risk, glances) for risk in risks], _CYCLE))
         if paths := [risk.path for risk in risks if risk.path]:
             paths_m.append(np.array([(path.p05_m, path.p50_m, path.p95_m) for path in paths], np.float16))
@@ -68,6 +69,15 @@ def trace_drive(name: str, batches: Iterable[list[Risk]]) -> Trace:
         raise InputError(f"{name} is shorter than one cycle of 40 ms. Check that the recording is complete.")
     all_paths_m = np.concatenate(paths_m) if paths_m else np.empty(0, np.float16)
     return Trace(np.concatenate(cycles), all_paths_m, path_times_s, car_width_m, findings)
+
+
+def _one_ahead(batches: Iterator[list[Risk]]) -> Iterator[list[Risk]]:
+    """The roll-out releases the GIL, so one batch is computed while the last is put into columns."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(lambda: next(batches, None))
+        while (risks := coming.result()) is not None:
+            coming = pool.submit(lambda: next(batches, None))
+            yield risks
 
 
 def _row(risk: Risk, glances: GlanceTimer) -> tuple[object, ...]:

@@ -1,0 +1,87 @@
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from itertools import takewhile
+from typing import Annotated
+
+import can
+from msgspec.structs import replace
+from typer import Option
+
+from lanerisk.cli.options import ROLLOUT, with_config
+from lanerisk.config import DEFAULT_ADDRESS, Config
+from lanerisk.live.loop import serve
+from lanerisk.outputs.subscriber import messages
+from lanerisk.outputs.terminal import show
+from lanerisk.setup import Setup
+from lanerisk.study.simulation.reference_bus import Frame, as_frames
+from lanerisk.study.simulation.showcase import DURATION_S, showcase
+
+CHANNEL = "demo"
+
+log = logging.getLogger(__name__)
+
+
+@with_config(*ROLLOUT, "publish")
+def demo(
+    config: Config,
+    seconds: Annotated[
+        float, Option(min=1, max=DURATION_S, help="How much of the drive to play.")
+    ] = DURATION_S,
+    display: Annotated[
+        bool | None, Option(help="Open the display in a browser.  [default: where there is a screen]")
+    ] = None,
+) -> None:
+    """Play a simulated distracted drive through a virtual bus, the service and the display."""
+    address = config.publish or DEFAULT_ADDRESS
+    kept = {name: getattr(config, name) for name in (*ROLLOUT, "warning")}  # but no real car's buses or state
+    setup = Setup(replace(Config(interface="virtual", channel=(CHANNEL,), publish=address), **kept))
+    log.info("A mirror check, then two long glances at a phone. The first run compiles for a minute.")
+    frames = list(as_frames(showcase(setup.model, setup.policy, config.seed)))
+    setup.new_monitor(paths=True).warm_up()
+
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the display is ended too
+    with ThreadPoolExecutor() as threads, ExitStack() as running:
+        running.callback(stopping.set)
+        if _has_screen() if display is None else display:
+            log.info("The display is at %s", running.enter_context(_display(address)))
+
+        def start_driving() -> None:
+            threads.submit(_play, frames, stopping)
+
+        service = threads.submit(serve, setup, stopping, seconds, on_ready=start_driving)
+        show(takewhile(lambda _: not service.done(), messages(address, latest_only=True)), address)
+        service.result()
+
+
+def _has_screen() -> bool:
+    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+@contextmanager
+def _display(address: str) -> Iterator[str]:
+    """Yields its URL. The browser's chatter is kept out of the terminal view."""
+    command = [sys.executable, sys.argv[0], "hmi", address, "--listen", "0", "--open"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+        try:
+            assert process.stdout
+            yield process.stdout.readline().strip()
+        finally:
+            process.terminate()
+
+
+def _play(frames: Iterable[Frame], stopping: threading.Event) -> None:
+    with can.Bus(CHANNEL, "virtual", ignore_config=True) as bus:
+        start_s = time.monotonic()
+        for time_s, can_id, data in frames:
+            if stopping.wait(start_s + time_s - time.monotonic()):
+                return
+            bus.send(can.Message(arbitration_id=can_id, data=data, is_extended_id=False))
