@@ -43,7 +43,7 @@ def demo(
     address = config.publish or DEFAULT_ADDRESS
     kept = {name: getattr(config, name) for name in (*ROLLOUT, "warning")}  # but no real car's buses or state
     setup = Setup(replace(Config(interface="virtual", channel=(CHANNEL,), publish=address), **kept))
-    log.info("A mirror check, then two long glances at a phone. The first run compiles for a minute.")
+    log.info("A mirror check, then two long glances at a phone.")
     frames = list(as_frames(showcase(setup.model, setup.policy, config.seed)))
     setup.new_monitor(paths=True).warm_up()
 

@@ -92,6 +92,13 @@ def test_time_is_tallied_by_reason_and_glances_by_length():
     ]
 
 
+def test_glances_cut_short_by_the_tracker_or_the_recording_are_not_lost():
+    lost = {"gaze": "unknown", "eyes_off_s": None}
+    away = [{"gaze": "object", "eyes_off_s": length_s} for length_s in (1.0, 2.0, 3.0)]
+    traced = drive(10, (1, 2, away[0]), (3, 5, away[1]), (5, 6, lost), (7, 10, away[2]))
+    assert tallies.unfinished_glances_s(traced) == [2, 3]
+
+
 def test_a_drive_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(trace, "LONGEST_DRIVE_H", 0.001)
     with pytest.raises(InputError, match="limit for a report"):

@@ -58,6 +58,7 @@ def report_page(setup: Setup, drive: Drive, on_progress: Callable[[float], None]
         moments=[(moment, chart(trace, moment.shown, 6, moment.cycle)) for moment in riskiest_moments(trace)],
         reasons=tallies.seconds_by_reason(trace),
         gazes=tallies.seconds_by_gaze(trace),
+        unfinished_glances_s=tallies.unfinished_glances_s(trace),
         glances=tallies.glances_by_length(trace),
     )
     return page.encode(errors="replace").decode()  # a file's name need not be valid text

@@ -40,6 +40,13 @@ def glances_by_length(trace: Trace) -> list[tuple[str, int]]:
     return list(zip([*names, f"over {GLANCE_LIMITS_S[-1]:g} s"], counts.tolist(), strict=True))
 
 
+def unfinished_glances_s(trace: Trace) -> list[float]:
+    """How far each had come when the tracker was lost or the recording ended, as it does in a crash."""
+    eyes_off_s, ended_s = trace.cycles["eyes_off_s"], trace.cycles["ended_glance_s"]
+    is_followed = np.append((eyes_off_s[1:] > 0) | (ended_s[1:] > 0), False)
+    return eyes_off_s[(eyes_off_s > 0) & ~is_followed].tolist()
+
+
 def warning_cycles(trace: Trace, warnings: Sequence[Aftermath]) -> list[int]:
     """Where each began. They are matched in order, since a clock that is set back repeats its times."""
     warned = np.flatnonzero(trace.cycles["warning"])
