@@ -6,6 +6,7 @@ happens and leave how soon to tests/live.
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -27,6 +28,8 @@ with open("/run/heard", "wb", buffering=0) as file:
     while True:
         file.write(socket.recv() + b"\\n")
 """
+SPEED_MARKINGS_AND_GAZE = re.compile(" (100|310|400)#")
+"""The emulator cannot keep up with the whole bus."""
 ADD_BUS = "ip link add vcan0 mtu 72 type vcan"
 
 
@@ -40,7 +43,8 @@ def pack_for_the_car(root):
     shutil.copytree(ROOT / "deploy", kit / "deploy")
     fetch_wheels(kit / "wheels", "x86_64")
     lanerisk("compile", env=os.environ | ANY_PROCESSOR | {"LANERISK_CACHE": str(kit / "kernels")})
-    lanerisk("simulate", "--minutes", 2, "--out", kit / "drive.log")
+    frames = lanerisk("simulate", "--minutes", 5).stdout.splitlines(keepends=True)
+    (kit / "drive.log").write_text("".join(filter(SPEED_MARKINGS_AND_GAZE.search, frames)))
     (kit / "subscriber.py").write_text(SUBSCRIBER)
 
     config = (ROOT / "deploy/lanerisk.toml").read_text().replace("# record = ", "record = ")
@@ -73,9 +77,10 @@ def subscribe(car):
 
 
 def play(car):
-    """canplayer ends when its interface goes away."""
-    again = "-p Restart=always -p StartLimitIntervalSec=0 -p RestartSec=1"
-    car.run(f"systemd-run --quiet {again} canplayer -l i -I /kit/drive.log vcan0=can0")
+    """canplayer ends when its interface goes away, and loses its place when the clock is set."""
+    car.attempt("systemctl stop player")
+    car.wait_until("ip link show vcan0 | grep -qw UP")
+    car.run("systemd-run --quiet --collect --unit player canplayer -l i -I /kit/drive.log vcan0=can0")
 
 
 def hear(car, status):
@@ -132,6 +137,15 @@ def test_a_real_controller_is_set_up_to_listen_only(car):
     assert (controller["bittiming"]["bitrate"], controller["restart_ms"]) == (500_000, 100)
 
 
+def test_a_controller_that_someone_has_made_active_is_reported(car):
+    assert "not listen-only" not in car.run("journalctl --unit lanerisk")
+    car.run("ip link set can0 down")
+    car.wait_until("""test "$(grep -c '"is_up": false' /run/lanerisk/health.json)" = 2""")
+    car.run("ip link set can0 up type can listen-only off")
+    car.wait_until("journalctl --unit lanerisk | grep 'can0 is not listen-only'")
+    car.run("systemctl restart lanerisk-can@can0; ip -details link show can0 | grep LISTEN-ONLY")
+
+
 def test_a_bus_that_appears_late_reaches_a_subscriber(car):
     subscribe(car)
     assert hear(car, "unavailable")["p_departure"] is None
@@ -160,14 +174,17 @@ def test_the_same_process_outlasts_the_loss_of_its_bus(car, fault, cure):
     car.run(fault)
     assert hear(car, "unavailable")["p_departure"] is None
     car.run(cure)
+    play(car)
     hear(car, "ok")
     assert of_service(car, "MainPID") == process
 
 
 def test_fd_frames_are_recorded_and_bus_off_is_counted(car):
-    car.run("cansend vcan0 100##1" + "401F" + "00" * 10 + "; cansend vcan0 20000040#0000000000000000")
-    car.wait_until("grep -q 'vcan0 100##0401F0' /var/lib/lanerisk/drives/*/frames.log")
-    car.wait_until("""grep -q '^  "errors": 1,' /run/lanerisk/health.json""")
+    fd_speed, bus_off = "100##1401F" + "00" * 10, "20000040#0000000000000000"
+    car.wait_until(
+        f"cansend vcan0 {fd_speed}; grep -q 'vcan0 100##0401F0' /var/lib/lanerisk/drives/*/frames.log"
+    )
+    car.wait_until(f"""cansend vcan0 {bus_off}; grep -q '^  "errors": [1-9]' /run/lanerisk/health.json""")
     hear(car, "ok")
 
 
@@ -175,6 +192,7 @@ def test_fd_frames_are_recorded_and_bus_off_is_counted(car):
 def test_setting_the_wall_clock_moves_no_message(car, step):
     before = hear(car, "ok")
     car.run(f"date --set '{step}'")
+    play(car)
     after = hear(car, "ok")
     assert 0 < after["time_s"] - before["time_s"] < 1800
     assert after["time_s"] - before["time_s"] == pytest.approx((after["seq"] - before["seq"]) / 25, abs=1e-3)

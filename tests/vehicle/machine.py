@@ -83,7 +83,7 @@ class Machine:
         assert status == 0, f"{command}\n{output}\n{self.journal()}"
         return output
 
-    def wait_until(self, command, timeout_s=600):
+    def wait_until(self, command, timeout_s=300):
         give_up_s = time.monotonic() + timeout_s
         while (answer := self.attempt(command))[0] != 0:
             assert time.monotonic() < give_up_s, f"{command}\n{answer[1]}\n{self.journal()}"

@@ -78,7 +78,7 @@ def measure_service(duration_s: float, filler_per_s: float = 0, *recording: str)
 
 @contextmanager
 def other_core_busy() -> Iterator[None]:
-    with _process([sys.executable, "-c", "while True: pass"]):
+    with _process(["chrt", "--other", "0", sys.executable, "-c", "while True: pass"]):  # never real-time
         yield
 
 

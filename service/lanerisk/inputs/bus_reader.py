@@ -3,16 +3,17 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from lanerisk.inputs.buses import Options
+from lanerisk.inputs.buses import BusConfig, bus_arguments, warn_if_active
 from lanerisk.inputs.frames import ERROR, bus_label, pack_frame
 from lanerisk.inputs.inbox import WAIT_S, FreshReader, Inbox
 from lanerisk.inputs.ports import Content, open_port
+from lanerisk.inputs.rules import Address
 
 _LOST_IN_SILENCE = {"socketcan", "socketcand"}
 """A socket whose interface or server was replaced stays deaf, so silence is met by opening a new one."""
@@ -38,17 +39,18 @@ class BusHealth:
 class BusReader(threading.Thread):
     def __init__(
         self,
-        name: str,
-        arguments: Options,
+        config: BusConfig,
+        addresses: Iterable[Address],
         wants: Callable[[int], bool],
         inbox: Inbox[bytes],
         stopping: threading.Event,
     ) -> None:
-        super().__init__(name=f"bus {name}", daemon=True)
-        self.health = BusHealth(name)
+        super().__init__(name=f"bus {config.title}", daemon=True)
+        self.health = BusHealth(config.title)
         self.has_tried = threading.Event()
-        self._arguments, self._wants, self._inbox, self._stopping = arguments, wants, inbox, stopping
-        self._label = bus_label(name)
+        self._config, self._arguments = config, bus_arguments(config, addresses)
+        self._wants, self._inbox, self._stopping = wants, inbox, stopping
+        self._label = bus_label(config.title)
 
     def run(self) -> None:
         while not self._stopping.is_set():
@@ -63,7 +65,7 @@ class BusReader(threading.Thread):
 
         bus: Any = can.Bus(**self._arguments)
         try:
-            self._read(open_port(bus, self._arguments["interface"]))
+            self._read(open_port(bus, self._config.interface))
         finally:
             with suppress(Exception):  # an adapter that is gone cannot be told to close
                 bus.shutdown()
@@ -71,7 +73,7 @@ class BusReader(threading.Thread):
                 port.close()
 
     def _read(self, receive: Callable[[float], list[Content]]) -> None:
-        may_go_deaf = self._arguments["interface"] in _LOST_IN_SILENCE
+        may_go_deaf = self._config.interface in _LOST_IN_SILENCE
         reader = FreshReader(receive, self._note_drop)
         self._accept(receive(0))  # a link that is down opens, and fails here
         self._note_up()
@@ -99,6 +101,8 @@ class BusReader(threading.Thread):
     def _note_up(self) -> None:
         if self.health.fault:
             log.info("Bus %s is up.", self.health.channel)
+        if not self.health.is_up:
+            warn_if_active(self._config)
         self.health.is_up, self.health.fault = True, None
         self.has_tried.set()
 

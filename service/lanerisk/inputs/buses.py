@@ -1,8 +1,10 @@
 """How to open each python-can interface so that it only listens."""
 
+import logging
+import subprocess
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeAlias
 
 from msgspec import Struct
@@ -16,6 +18,8 @@ Options: TypeAlias = dict[str, Any]
 
 _MODE_SET_ELSEWHERE = {"socketcan", "socketcand", "serial", "udp_multicast", "virtual"}
 """Their controller, if they have one, is set up by `ip link` or at the far end."""
+
+log = logging.getLogger(__name__)
 
 
 class BusConfig(Struct, frozen=True, forbid_unknown_fields=True):
@@ -88,6 +92,17 @@ def bus_arguments(config: BusConfig, addresses: Iterable[Address]) -> Options:
         for key, mask, _ in addresses
     ]
     return arguments | config.options | ({} if config.acknowledge else listen_only.get(interface, {}))
+
+
+def warn_if_active(config: BusConfig) -> None:
+    """A SocketCAN controller's mode is root's to set, so all that the service can do is look."""
+    if config.interface == "socketcan" and not config.acknowledge:
+        with suppress(OSError):
+            command = ["ip", "-details", "link", "show", "dev", str(config.channel)]
+            link = subprocess.run(command, capture_output=True, check=False).stdout
+            if b" bitrate " in link and b"LISTEN-ONLY" not in link:
+                remedy = f"Take it down and run: ip link set {config.channel} up type can listen-only on"
+                log.warning("Bus %s is not listen-only, so it acknowledges frames. %s", config.title, remedy)
 
 
 def _slcan_arguments(config: BusConfig) -> Options:

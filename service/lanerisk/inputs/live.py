@@ -11,7 +11,7 @@ import numpy as np
 
 from lanerisk.errors import InputError
 from lanerisk.inputs.bus_reader import BusHealth, BusReader
-from lanerisk.inputs.buses import BusConfig, bus_arguments
+from lanerisk.inputs.buses import BusConfig
 from lanerisk.inputs.decoder import Decoder
 from lanerisk.inputs.frames import ERROR, Frames, bus_label, unpack_frames
 from lanerisk.inputs.inbox import WAIT_S, Inbox
@@ -49,10 +49,7 @@ class LiveInputs:
         self._frame_inbox: Inbox[bytes] = Inbox(clock)
         self._note_inbox: Inbox[Note] = Inbox(clock)
         self._readers = [
-            BusReader(
-                config.title, bus_arguments(config, addresses), wants, self._frame_inbox, self._stopping
-            )
-            for config in buses
+            BusReader(config, addresses, wants, self._frame_inbox, self._stopping) for config in buses
         ]
         self.frames: Frames = unpack_frames([])
         self.sent_samples: Samples = self.decoder.decode(self.frames)  # compiles before the first cycle

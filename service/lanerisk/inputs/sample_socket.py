@@ -6,6 +6,7 @@ Each message is a JSON object whose keys are a signal table's columns: {"gaze": 
 import json
 import logging
 import threading
+import unicodedata
 from functools import partial
 from typing import NamedTuple
 
@@ -68,11 +69,14 @@ def _parse(message: bytes) -> tuple[list[tuple[Quantity, float]], str | None]:
         if name not in COLUMNS:
             raise ValueError(f"{name} is not a known signal.{did_you_mean(name, COLUMNS)}")
         try:
-            values.append((COLUMNS[name], parse_value(COLUMNS[name], "nan" if value is None else str(value))))
+            values.append(
+                (COLUMNS[name], parse_value(COLUMNS[name], "nan" if value is None else str(value).strip()))
+            )
         except ValueError:
             raise ValueError(f"{name} cannot be {value!r}. Send {allowed(COLUMNS[name])}.") from None
     if marker is None:
         return sorted(values), None
-    if not (text := " ".join(str(marker).split())).isprintable():
+    text = " ".join(str(marker).split())
+    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in text):  # controls, and halves of a pair
         raise ValueError(f"the marker {text!r} is not plain text.")
     return sorted(values), text
