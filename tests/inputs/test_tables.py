@@ -45,6 +45,7 @@ def test_a_table_as_it_is_really_saved(tmp_path, form):
         ("time_s,gaze\n0,phone\n", "Write unknown, road"),
         ("time_s,speed_mps\n1.70963E+09,1\n", "has been rounded"),
         ("time_s,speed_mps\n00:01.5,1\n", "a time in seconds"),
+        ("time_s,speed_mps\n# a note, too\n#REF!,1\n", 'line 3: time_s cannot be "#REF!"'),
         ("time_s,speed_mps\n4,1\n3,1\n2,1\n", "not in order of time"),
         ("time_s,gaze,gaze\n0,road,road\n", "two columns called gaze"),
         ("time_s,p_departure\n0,0\n", "table of results"),

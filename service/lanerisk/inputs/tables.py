@@ -18,6 +18,7 @@ BATCH_SAMPLES = 16_384
 
 _JITTER_S = 0.005
 _TIME_HEADING = re.compile(r"""(?:^|[,;\t|])[\s"']*time[_ -]?s[\s"']*(?:[,;\t|]|$)""", re.IGNORECASE)
+_SPREADSHEET_ERROR = re.compile(r"\s*(#[A-Z/0]+[!?]?|###+)\s*$|\s*$")
 _ROUNDED_TIME = re.compile(r"\d[.,]\d{0,8}E\+(09|1\d)")
 
 
@@ -113,7 +114,8 @@ def _rows(recording: Recording, header: Header) -> Iterator[tuple[int, list[str]
     try:
         for row in reader:
             line, text = header.line + reader.line_num, "".join(row).strip()
-            if not text or text.startswith("#") or _TIME_HEADING.search(",".join(row) if "_" in text else ""):
+            is_note = text.startswith("#") and not _SPREADSHEET_ERROR.match(row[0])
+            if not text or is_note or _TIME_HEADING.search(",".join(row) if "_" in text else ""):
                 continue
             if "\0" in text or (recording.on_last_line and (len(row) < width or recording.is_cut)):
                 recording.lose_lines(line)

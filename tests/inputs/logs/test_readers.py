@@ -117,6 +117,7 @@ def test_each_dialect_gives_the_same_frame(tmp_path, caplog, dialect):
         ("(1.0) can0 100#401F\n".encode("utf-16"), "UTF-16"),
         (b"PK\x03\x04...", "workbook"),
         (b"BO_ 256 SPEED: 2 CAR\n", "--dbc"),
+        (b"Time Stamp;ID;Extended;Dir;Bus;LEN\n", "spreadsheet"),
         (b"t,speed_mps\n0,1\n", "time_s"),
         (b"(1.0) can0 7E8#00\n(1.1) can1 18FF1027#00\n", "can0 has 0x7E8; bus can1 has 0x18FF1027"),
         (b"".join(b"(0.%03d) can0 100#401F\n" % (n * 7 % 10) for n in range(50)), "intervals"),

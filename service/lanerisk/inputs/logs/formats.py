@@ -26,6 +26,8 @@ _NEAR_MISSES = {
     r"\A\ufffd\ufffd.\0|\A\ufffd\ufffd\0": "it is UTF-16 text. Save it as UTF-8.",
     r"\APK\x03\x04": "it is a workbook or a zip archive. Save it as CSV, or unpack it.",
     r"(?m)^[ \t]*\w+ +[0-9A-F]{3,8} +\[\d+\]": "its frames have no times. Record with candump -l.",
+    r"(?i)arbitration_id|time stamp.*extended|addr\W+bus": "its columns are not as the logger wrote them, "
+    "as after a spreadsheet, which also spoils hexadecimal numbers. Give the original file.",
     r"(?m)^BO_ \d": "it is a DBC file. Give it with --dbc.",
     r"(?i)speed_mps|_line_m|gaze": "this table has no time_s column. Add one, in seconds.",
     "": "it is neither a signal table with a time_s column, nor a CAN log from candump, Vector (ASC, BLF), "

@@ -22,7 +22,7 @@ _DIALECTS = {
 }
 HEADER = re.compile(f"^({'|'.join(_DIALECTS)})", re.IGNORECASE | re.MULTILINE)
 
-_TIME, _TRUE, _ONE, _0X, _EXPONENT = map(scan.spelling, ("time", "true", "1", "0x", "e-"))
+_EMPTY, _TIME, _TRUE, _ONE, _0X, _EXPONENT = map(scan.spelling, (",,", "time", "true", "1", "0x", "e-"))
 _SEXTETS = np.array(
     [
         (string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/").find(chr(c))
@@ -46,7 +46,7 @@ def _scan(text: Text, frames: Frames, tally: Record, columns: Text) -> None:
 
 @kernel
 def _line(text: Text, at: int, columns: Text, frame: Record) -> tuple[int, int]:
-    if scan.ends_word(text, at) or byte(text, at) == COMMA or scan.starts_with(text, at, _TIME):
+    if scan.ends_word(text, at) or scan.starts_with(text, at, _EMPTY) or scan.starts_with(text, at, _TIME):
         return IS_OTHER, at
     frame.key = frame.length = 0
     scan.number_bus(1, frame)
