@@ -58,3 +58,13 @@ def lesser(a: Pack, b: Pack) -> Pack:
 @inlined
 def greater(a: Pack, b: Pack) -> Pack:
     return where_less(b, a, a, b)
+
+
+@inlined
+def exponential(x: Pack) -> Pack:
+    """Within 1e-5 for |x| under 4, by arithmetic alone."""
+    small = x * (1 / 32)
+    power = 1.0 + small * (1.0 + small * (0.5 + small * (1 / 6 + small * (1 / 24))))
+    for _ in range(5):
+        power = power * power
+    return power

@@ -32,9 +32,12 @@ BELIEF = np.dtype(
     ]
 )
 
-USUAL_LANE_WIDTH_M = 3.5
+USUAL_LANE_WIDTH_M, USUAL_SPEED_MPS = 3.5, 25.0
 UNSEEN_CAR_SD = (1.0, 0.01, 0.01)
 """Of y, φ and α, before the lane is seen."""
+UNSEEN_CURVATURE_SD = 1e-3
+DRIFT_PER_S = 0.003**2, 0.005**2, 0.002**2, 0.02**2
+"""The share of its first variance that each zero, and the steering scale, regains in a second."""
 
 
 class Process(NamedTuple):
@@ -44,19 +47,39 @@ class Process(NamedTuple):
     disturbance: tuple[float, float, float]
     curvature_variance_pm: float
     width_variance_pm: float
+    preference_kept: float
+    """The share of the preferred offset that survives a step."""
+    learns_noise: bool
+    quality_power: float
+    bend_length_m: float
+    noise_margin: float
 
 
 def process_of(model: Model) -> Process:
     noise, road = model.noise, model.road
     disturbance = noise.offset_m, noise.heading_rad, noise.steering_rad
-    return Process(model.steering_gain, disturbance, road.curvature_1pm**2 / 100, road.width_m**2 / 100)
+    return Process(
+        model.steering_gain,
+        disturbance,
+        road.curvature_1pm**2 / 100,
+        road.width_m**2 / 100,
+        math.exp(-STEP_S / model.preference.memory_s),
+        model.adaptation.sensor_noise,
+        model.adaptation.quality_power,
+        model.road.bend_length_m,
+        model.adaptation.noise_margin,
+    )
 
 
-def start_belief(belief: Record, steering_scale: float) -> None:
+def start_belief(belief: Record, model: Model, steering_scale: float) -> None:
     """`steering_scale` is the angle that this car's wheel turns for each radian of the model's."""
     spreads = np.zeros(SIZE)
     spreads[[OFFSET, HEADING, STEERING]] = UNSEEN_CAR_SD
-    spreads[[CURVATURE, WIDTH, STEERING_ZERO, YAW_RATE_ZERO, HEADING_ZERO]] = 1e-3, 0.4, 0.1, 0.02, 0.015
+    spreads[[PREFERRED_OFFSET, CURVATURE, WIDTH]] = model.preference.offset_m, UNSEEN_CURVATURE_SD, 0.4
+    spreads[STEERING_ZERO] = model.sensors.steering_zero_rad
+    spreads[YAW_RATE_ZERO] = model.sensors.yaw_rate_zero_radps
+    spreads[HEADING_ZERO] = model.sensors.heading_zero_rad
+    spreads[STEERING_SCALE] = model.adaptation.steering_gain * steering_scale
     belief.first_variances[:] = spreads**2
     belief.first_state[[WIDTH, STEERING_SCALE]] = USUAL_LANE_WIDTH_M, steering_scale
     restart_belief(belief)
@@ -83,7 +106,7 @@ def predict(
             transition[row, column] = b[row] * rate[column] + (a[row][column] if column < 3 else 0.0)
     transition[GAP_OFFSET, GAP_OFFSET] = transition[GAP_HEADING, GAP_HEADING] = blind
     transition[GAP_OFFSET, GAP_HEADING] = blind * a[0][1]
-    transition[PREFERRED_OFFSET, PREFERRED_OFFSET] = 1.0
+    transition[PREFERRED_OFFSET, PREFERRED_OFFSET] = process.preference_kept
 
     _move(belief.state, transition, belief.cross)
     for row in range(SIZE):
@@ -100,10 +123,25 @@ def predict(
     widen_pair(belief, HEADING, GAP_HEADING, blind, (level * process.disturbance[1]) ** 2)
     widen(belief, STEERING, (level * process.disturbance[2]) ** 2)
     # The driver steers into a bend as it comes, so a change of curvature leaves the excess angle alone.
-    widen(belief, CURVATURE, process.curvature_variance_pm * abs(speed_mps) * STEP_S)
-    widen(belief, STEERING_ZERO, 3e-4**2 * STEP_S)
-    widen(belief, YAW_RATE_ZERO, 1e-4**2 * STEP_S)
-    widen(belief, HEADING_ZERO, 3e-5**2 * STEP_S)
+    widen(belief, CURVATURE, _bend_variance_pm(belief, process, speed_mps) * abs(speed_mps) * STEP_S)
+    widen(
+        belief, PREFERRED_OFFSET, belief.first_variances[PREFERRED_OFFSET] * (1 - process.preference_kept**2)
+    )
+    for variable in range(STEERING_ZERO, SIZE):
+        widen(
+            belief,
+            variable,
+            belief.first_variances[variable] * DRIFT_PER_S[variable - STEERING_ZERO] * STEP_S,
+        )
+    usual_scale = belief.first_state[STEERING_SCALE]
+    belief.state[STEERING_SCALE] = min(max(belief.state[STEERING_SCALE], usual_scale / 3), usual_scale * 4)
+
+
+@inlined
+def _bend_variance_pm(belief: Record, process: Process, speed_mps: float) -> float:
+    """Slower roads bend more sharply, and a bend that has begun will end."""
+    sharpness = (USUAL_SPEED_MPS / min(max(speed_mps, 8.0), 40.0)) ** 4
+    return process.curvature_variance_pm * sharpness + belief.state[CURVATURE] ** 2 / process.bend_length_m
 
 
 @inlined
@@ -143,7 +181,7 @@ def forget_car(belief: Record) -> None:
     """For when the lane has been out of sight for long. What is known of the sensors stays."""
     for variable in (OFFSET, HEADING, STEERING):
         reset_variable(belief, variable, 0.0, UNSEEN_CAR_SD[variable] ** 2)
-    reset_variable(belief, CURVATURE, 0.0, 1e-3**2)
+    reset_variable(belief, CURVATURE, 0.0, UNSEEN_CURVATURE_SD**2)
 
 
 @kernel

@@ -26,6 +26,8 @@ Record: TypeAlias = Any
 """One element of a structured array: a mutable struct inside compiled code."""
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool]
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +64,14 @@ def cache_folder() -> Path:
 def _source_digest(package: Path) -> str:
     """Covers all that a kernel can call or read: its own package, the model and the sample codes."""
     model = Path(__file__).parent
-    sources = sorted({*package.glob("*.py"), *model.glob("*.py"), model.parent / "samples.py"})
+    sources = sorted(
+        {
+            *package.glob("*.py"),
+            *model.glob("*.py"),
+            *(model.parent / "monitor").glob("*.py"),
+            model.parent / "samples.py",
+        }
+    )
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
 
 

@@ -45,6 +45,6 @@ def car_step(speed_mps: float, steering_gain: float) -> tuple[Matrix, Vector]:
 @inlined
 def close_loop(speed_mps: float, steering_gain: float, steering: Steering, disturbance: Vector) -> Loop:
     a, b = car_step(speed_mps, steering_gain)
-    sigma = steering.sigma_radps
+    gains, sigma = steering
     tremor = b[0] * sigma, b[1] * sigma, b[2] * sigma
-    return Loop(add_outer(a, b, steering.gains), tremor, disturbance, speed_mps * STEP_S)
+    return Loop(add_outer(a, b, gains), tremor, disturbance, speed_mps * STEP_S)

@@ -81,7 +81,7 @@ def draw_glances(
         while mode < len(lasting) - 1 and quantile >= attention.mode_chances[mode]:
             quantile -= attention.mode_chances[mode]
             mode += 1
-        quantile /= attention.mode_chances[mode]
+        quantile = min(quantile / attention.mode_chances[mode], 1 - 1e-12)
         away = attention.eyes_off_steps > 0
         if attention.eyes_off_steps == GAZE_NOT_KNOWN:
             away, quantile = _pick(_share_of_time_away(lasting[mode]), quantile)

@@ -3,18 +3,22 @@
 Stationary, because a policy solved for a 5 s episode stops steering and looking near its end.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 import scipy.linalg
 
-from lanerisk.model.compiled import Floats, inlined
-from lanerisk.model.dynamics import Steering, car_step
-from lanerisk.model.parameters import Model
+from lanerisk.model.compiled import Floats, Integers, inlined
+from lanerisk.model.dynamics import STEP_S, Steering, car_step, close_loop
+from lanerisk.model.level import BEND_S, JITTER_S
+from lanerisk.model.parameters import Mode, Model
 
 SLOWEST_MPS = 12.0
 FASTEST_MPS = 70.0
 SPEED_STEP_MPS = 0.5
+SPEEDS_MPS = np.arange(SLOWEST_MPS, FASTEST_MPS + SPEED_STEP_MPS / 2, SPEED_STEP_MPS)
 LONGEST_GLANCE_STEPS = 1000
 TABULATED_GLANCE_STEPS = 500
 """Well short of the longest, so that the forced end of a glance does not reach the table."""
@@ -33,6 +37,10 @@ class Policy(NamedTuple):
 
     steering: Floats
     """[speed]: the three gains and sigma."""
+    restlessness: Floats
+    """[speed]: an attentive driver's mean square of the heading, and of the band-passed steering."""
+    log_lasting: Floats
+    """[speed, mode, n]: the log chance that a glance lasts n steps or more."""
     on_road_next: Floats
     """[speed, mode, d]: the chance that the next step is on the road, d steps into a glance."""
 
@@ -45,20 +53,22 @@ def solve_steering(model: Model, speed_mps: float) -> Solution:
     h = reward.steering_rate + b @ p @ b
     gains = -(b @ p @ a) / h
 
-    # Σ_d sums the last d disturbances of y and φ, each carried along by the car's travel since.
-    reach_m = a[0, 1] * np.arange(LONGEST_GLANCE_STEPS + 1)
-    offset_variance, heading_variance = model.noise.offset_m**2, model.noise.heading_rad**2
-
-    def cost_of_next_covariance(weights: Floats) -> Floats:
-        """[d]: tr(weights · Σ_{d+1})"""
-        heading_weight = weights[0, 0] * reach_m**2 + 2 * weights[0, 1] * reach_m + weights[1, 1]
-        return np.cumsum(weights[0, 0] * offset_variance + heading_weight * heading_variance)
-
-    while_away = np.r_[0, np.cumsum(cost_of_next_covariance(q))[:-1]]
-    return Solution(Steering(tuple(gains), (2 * h) ** -0.5), while_away + cost_of_next_covariance(p))
+    gaps = gap_covariances(model, speed_mps, LONGEST_GLANCE_STEPS + 2).reshape(-1, 9)
+    while_away, on_return = np.cumsum(gaps[:-1] @ q.ravel()), gaps[1:] @ p.ravel()  # tr(QΣ_d), tr(PΣ⁺_d)
+    return Solution(Steering(tuple(gains), (2 * h) ** -0.5), while_away + on_return)
 
 
-def glance_log_chances(glance_cost: Floats, eyes_off: float, switch: float) -> Floats:
+def gap_covariances(model: Model, speed_mps: float, count: int) -> Floats:
+    """[d]: Σ_d, which sums the last d disturbances of y and φ, each carried along by the travel since."""
+    reach_m, heading_variance = speed_mps * STEP_S * np.arange(count - 1), model.noise.heading_rad**2
+    added = np.zeros((count, 3, 3))
+    added[1:, 0, 0] = model.noise.offset_m**2 + heading_variance * reach_m**2
+    added[1:, 0, 1] = added[1:, 1, 0] = heading_variance * reach_m
+    added[1:, 1, 1] = heading_variance
+    return added.cumsum(axis=0)
+
+
+def glance_log_chances(glance_cost: Floats, eyes_off: float | Floats, switch: float | Floats) -> Floats:
     """[..., n]: the log chance that a step on the road is followed by exactly n steps away.
 
     The soft Bellman equation renews at each look at the road. So a glance of n steps has the chance
@@ -83,15 +93,43 @@ def log_chances_of_lasting(log_chances: Floats) -> Floats:
 
 
 def tabulate(model: Model) -> Policy:
-    speeds_mps = np.arange(SLOWEST_MPS, FASTEST_MPS + SPEED_STEP_MPS / 2, SPEED_STEP_MPS)
-    solutions = [solve_steering(model, speed_mps) for speed_mps in speeds_mps]
-    costs = np.array([solution.glance_cost for solution in solutions])
-    log_chances = glance_log_chances(costs, model.reward.eyes_off, model.reward.switch)[:, None]
-    on_road_next = np.exp(log_chances - log_chances_of_lasting(log_chances))
+    solutions = [solve_steering(model, speed_mps) for speed_mps in SPEEDS_MPS]
+    steerings, costs = zip(*solutions, strict=True)
+    steering = np.array([(*one.gains, one.sigma_radps) for one in steerings])
     return Policy(
-        np.array([(*steering.gains, steering.sigma_radps) for steering, _ in solutions]),
-        on_road_next[..., : TABULATED_GLANCE_STEPS + 1].copy(),
+        steering, tabulate_restlessness(model, steering), *tabulate_gaze(np.array(costs), model.modes)
     )
+
+
+def tabulate_restlessness(model: Model, steering: Floats) -> Floats:
+    rows = zip(SPEEDS_MPS, steering, strict=True)
+    return np.array([_restlessness(model, speed, Steering(tuple(row[:3]), row[3])) for speed, row in rows])
+
+
+def tabulate_gaze(glance_costs: Floats, modes: Sequence[Mode]) -> tuple[Floats, Floats]:
+    """The policy's `log_lasting` and `on_road_next`, for each row of costs."""
+    log_chances = np.stack(
+        [glance_log_chances(mode.vigilance * glance_costs, mode.eyes_off, mode.switch) for mode in modes],
+        axis=1,
+    )
+    log_lasting, kept = log_chances_of_lasting(log_chances), slice(TABULATED_GLANCE_STEPS + 1)
+    return log_lasting[..., kept] - log_lasting[..., 1:2], np.exp(log_chances - log_lasting)[..., kept].copy()
+
+
+def _restlessness(model: Model, speed_mps: float, steering: Steering) -> tuple[float, float]:
+    loop = close_loop(speed_mps, model.steering_gain, steering, msgspec.structs.astuple(model.noise))
+    quick, slow = STEP_S / JITTER_S, STEP_S / BEND_S
+    transition, noise = np.zeros((2, 5, 5))  # the car, then the two stages of the band-pass
+    transition[:3, :3] = loop.closed
+    transition[3:, 2:] = (quick, 1 - quick, 0), (slow * quick, slow * (1 - quick), 1 - slow)
+    noise[:3, :3] = np.outer(loop.tremor, loop.tremor) + np.diag(loop.disturbance) ** 2
+    covariance = np.linalg.solve(np.eye(25) - np.kron(transition, transition), noise.ravel()).reshape(5, 5)
+    return covariance[1, 1], covariance[3, 3] - 2 * covariance[3, 4] + covariance[4, 4]
+
+
+def speed_rows(speeds_mps: Floats) -> Integers:
+    """The tables' nearest row for each speed."""
+    return np.rint((speeds_mps.clip(SLOWEST_MPS, FASTEST_MPS) - SLOWEST_MPS) / SPEED_STEP_MPS).astype(int)
 
 
 @inlined
@@ -113,6 +151,20 @@ def on_road_next_at(policy: Policy, speed_mps: float, mode: int, eyes_off_steps:
     row, share = _bracket(speed_mps)
     low, high = policy.on_road_next[row, mode], policy.on_road_next[row + 1, mode]
     return _blend(low, high, min(eyes_off_steps, TABULATED_GLANCE_STEPS), share)
+
+
+@inlined
+def log_lasting_at(policy: Policy, speed_mps: float, mode: int, eyes_off_steps: int) -> float:
+    row, share = _bracket(speed_mps)
+    low, high = policy.log_lasting[row, mode], policy.log_lasting[row + 1, mode]
+    return _blend(low, high, min(eyes_off_steps, TABULATED_GLANCE_STEPS), share)
+
+
+@inlined
+def restlessness_at(policy: Policy, speed_mps: float) -> tuple[float, float]:
+    row, share = _bracket(speed_mps)
+    low, high = policy.restlessness[row], policy.restlessness[row + 1]
+    return _blend(low, high, 0, share), _blend(low, high, 1, share)
 
 
 @inlined

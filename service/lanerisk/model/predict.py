@@ -3,9 +3,10 @@
 import numpy as np
 
 from lanerisk.model.algebra import Vector
-from lanerisk.model.compiled import Floats, entry
+from lanerisk.model.compiled import Floats, Integers, entry
 from lanerisk.model.dynamics import STEPS_PER_S, close_loop
 from lanerisk.model.glances import Attention
+from lanerisk.model.modes import NO_REGION, Habits, habits_of, weigh_spell
 from lanerisk.model.parameters import Model
 from lanerisk.model.policy import Policy, steering_at, tabulate
 from lanerisk.model.rollout import Forecast, Rollout, Situation, forecast, new_rollout
@@ -56,6 +57,8 @@ class Predictor:
             speed.copy(),
             eyes_off_steps,
             (width - self._car_width_m) / 2,
+            habits_of(self._model),
+            float(self._model.level.spread),
         )
         return forecasts
 
@@ -69,13 +72,19 @@ def _predict(
     disturbance: Vector,
     starts: Floats,
     speeds_mps: Floats,
-    eyes_off_steps: Floats,
+    eyes_off_steps: Integers,
     limits_m: Floats,
+    habits: Habits,
+    level_spread: float,
 ) -> None:
-    certain, mode_chances = np.zeros((START_SIZE, START_SIZE)), np.ones(1)
+    certain, mode_chances = np.zeros((START_SIZE, START_SIZE)), habits.shares.copy()
     for row, speed_mps in enumerate(speeds_mps):
         loop = close_loop(speed_mps, steering_gain, steering_at(policy, speed_mps), disturbance)
+        spell = eyes_off_steps[row] > 0, max(eyes_off_steps[row], 1), NO_REGION
+        weigh_spell(mode_chances, habits.shares, habits, policy, speed_mps, spell, False)
         attention = Attention(eyes_off_steps[row], mode_chances)
-        situation = Situation(starts[row], certain, loop, attention, speed_mps, limits_m[row])
+        situation = Situation(
+            starts[row], certain, loop, attention, 1.0, level_spread, speed_mps, limits_m[row]
+        )
         for field, value in enumerate(forecast(rollout, policy, situation, row)):
             forecasts[row, field] = value

@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lanerisk.model.aim import STRIDE_STEPS, aim, long_stride
+from lanerisk.model.algebra import exponential
 from lanerisk.model.chance import (
+    NOISE_LEVEL,
     TIMING,
     Chance,
     aligned,
@@ -38,6 +40,9 @@ class Situation(NamedTuple):
     covariance: Floats
     loop: Loop
     attention: Attention
+    level: float
+    """The median factor on the driver's noise. Over trajectories, its logarithm has `level_spread`."""
+    level_spread: float
     speed_mps: float
     limit_m: float
     """The offset at which a side of the car is on a marking."""
@@ -108,7 +113,7 @@ def forecast(rollout: Rollout, policy: Policy, situation: Situation, cycle: int)
     for first in range(0, len(rollout.departed_left), WIDTH):
         count = rollout.trajectories - first
         draw_glances(scratch.blind, scratch.lasting, situation.attention, rollout.chance, first, count)
-        level = filled(1.0)
+        level = _draw_levels(rollout, situation, first)
         noise = rollout.chance.pool[window_start(rollout.chance, cycle, first) :]
         mean = _start(scratch, situation.mean, 1.0, noise, 0.0)
         aim(scratch.weights, mean, situation.covariance, stride, scratch.blind, level, situation.limit_m)
@@ -119,6 +124,12 @@ def forecast(rollout: Rollout, policy: Policy, situation: Situation, cycle: int)
         length, drawn = split_noise(scratch.residual, scratch.direction, noise, timing)
         _integrate(rollout, situation, first, level, length, drawn)
     return _summarise(rollout)
+
+
+@inlined
+def _draw_levels(rollout: Rollout, situation: Situation, first: int) -> Pack:
+    normals = lattice_normals(rollout.chance, first, NOISE_LEVEL, rollout.scratch.start[0])
+    return situation.level * exponential(situation.level_spread * normals)
 
 
 @kernel

@@ -37,6 +37,7 @@ CAMERA_PATIENCE_S = 0.25
 """A camera that disagrees for longer is believed. Other sensors are believed the second time."""
 LANE_LOST_S = 2.0
 NARROWEST_LANE_M, WIDEST_LANE_M = 2.2, 5.2
+NOISE_MEMORY_S = 2.0
 SURPRISE_MEMORY_S = 0.3
 SURPRISE_SD = 3.0
 """Innovations that keep one sign beyond this mean a manoeuvre, and raise the process noise."""
@@ -44,6 +45,8 @@ SURPRISE_SD = 3.0
 CHANNEL = np.dtype(
     [
         ("spread", float),
+        ("noise_factor", float),  # on the variance, learnt from the samples' scatter
+        ("residual", float),  # of the last accepted sample
         ("accepted_s", float),
         ("doubted", bool),
         ("drift", float),  # a fading sum of standardised innovations
@@ -56,6 +59,7 @@ TRACKER = np.dtype(
         ("belief", BELIEF),
         ("channels", CHANNEL, SENSOR_COUNT),
         ("agility", float),  # 1 in lane keeping, and more in a manoeuvre
+        ("doubt", float),  # how often the markings have lately overruled the belief
         ("speed_mps", float),
         ("tremor_radps", float),
     ],
@@ -70,12 +74,22 @@ def lane_seen_s(tracker: Record) -> float:
 
 @kernel
 def step_tracker(
-    tracker: Record, process: Process, steering: Steering, speed_mps: float, blind: float, now_s: float
+    tracker: Record,
+    process: Process,
+    steering: Steering,
+    speed_mps: float,
+    blind: float,
+    level: float,
+    now_s: float,
 ) -> None:
-    tracker.speed_mps, tracker.tremor_radps = speed_mps, steering.sigma_radps
+    tracker.speed_mps, tracker.tremor_radps = speed_mps, level * steering.sigma_radps
+    tracker.doubt *= 1 - STEP_S / LANE_LOST_S
     tracker.agility = max(1.0, tracker.agility * (1 - STEP_S / SURPRISE_MEMORY_S))
-    steering = Steering(steering.gains, steering.sigma_radps * tracker.agility)
-    predict(tracker.belief, process, steering, speed_mps, blind, 1.0)
+    predict(tracker.belief, process, steering, speed_mps, blind, level * tracker.agility)
+    if now_s - tracker.channels[CURVATURE_SENSOR].accepted_s > LANE_LOST_S:
+        # Unseen, a sudden turn of the wheel may as well be a bend.
+        sudden_radps = (tracker.agility - 1) * tracker.tremor_radps
+        widen(tracker.belief, CURVATURE, (process.steering_gain * STEP_S * sudden_radps) ** 2)
     left, right = tracker.channels[LEFT_LINE], tracker.channels[RIGHT_LINE]
     if now_s - min(left.accepted_s, right.accepted_s) < LANE_LOST_S:  # with one marking, the width stays
         widen(tracker.belief, WIDTH, process.width_variance_pm * abs(speed_mps) * STEP_S)
@@ -85,14 +99,20 @@ def step_tracker(
 
 @kernel
 def observe(
-    tracker: Record, process: Process, sensor: int, reading: float, time_s: float, age_s: float
+    tracker: Record,
+    process: Process,
+    sensor: int,
+    reading: float,
+    time_s: float,
+    age_s: float,
+    quality: float,
 ) -> bool:
     """Takes a sample that arrived at `time_s`, `age_s` older than the belief. False for an outlier."""
     belief, channel = tracker.belief, tracker.channels[sensor]
     if sensor > RIGHT_LINE and time_s - lane_seen_s(tracker) > LANE_LOST_S:
         return True  # nothing here places the car, and an offset cannot be learnt without the lane
     expected, noise = expect_reading(belief, process, sensor, tracker.speed_mps, age_s, tracker.tremor_radps)
-    noise += channel.spread**2
+    noise += process.noise_margin * channel.noise_factor * channel.spread**2 * quality**-process.quality_power
     innovation = reading - expected
     if sensor <= RIGHT_LINE:
         innovation -= _follow_lane_change(belief, innovation)
@@ -108,8 +128,19 @@ def observe(
     elif sensor != CURVATURE_SENSOR:
         _watch_for_manoeuvre(tracker, channel, innovation / math.sqrt(variance), time_s)
     correct(belief, innovation, variance)
+    if process.learns_noise:
+        _learn_noise(channel, innovation, 2 * channel.spread**2, time_s)
+    channel.residual = innovation * noise / variance
     channel.accepted_s, channel.doubted = time_s, False
     return True
+
+
+@kernel
+def _learn_noise(channel: Record, innovation: float, variance: float, time_s: float) -> None:
+    """From the change since the last sample's residual, which an error of the belief hardly touches."""
+    square = (innovation - channel.residual) ** 2 / variance
+    gain = min(time_s - channel.accepted_s, 0.1) / NOISE_MEMORY_S
+    channel.noise_factor = min(max(channel.noise_factor + gain * (square - channel.noise_factor), 0.05), 25.0)
 
 
 @kernel
@@ -137,7 +168,13 @@ def _make_room(tracker: Record, process: Process, sensor: int, reading: float, i
             widen_pair(belief, OFFSET, WIDTH, -2.0 * side, square)  # moves this marking only
         elif alone or abs(reading) < abs(other_m):  # of two that make no lane, trust the nearer
             widen(belief, OFFSET, square)
-            widen(belief, HEADING, 0.005**2)
+            widen(
+                belief,
+                HEADING,
+                (0.1 + abs(innovation)) ** 2 / max(tracker.speed_mps, 5.0) ** 2 * tracker.doubt,
+            )
+            widen_pair(belief, STEERING, CURVATURE, -process.steering_gain, tracker.doubt * 0.02**2)
+            tracker.doubt += 1
         else:
             return False
     elif sensor == CURVATURE_SENSOR:
@@ -146,7 +183,9 @@ def _make_room(tracker: Record, process: Process, sensor: int, reading: float, i
         widen(belief, HEADING, square)
         widen(belief, HEADING_ZERO, square / 10)
     else:
-        widen(belief, STEERING, square / max(belief.sensitivity[STEERING] ** 2, process.steering_gain**2))
+        angle_variance = square / max(belief.sensitivity[STEERING] ** 2, process.steering_gain**2)
+        widen(belief, STEERING, angle_variance)
+        widen(belief, CURVATURE, angle_variance * process.steering_gain**2)
         widen(belief, STEERING_ZERO if sensor == STEERING_SENSOR else YAW_RATE_ZERO, square / 10)
     return True
 
@@ -157,4 +196,4 @@ def _watch_for_manoeuvre(tracker: Record, channel: Record, surprise: float, time
     channel.drift = kept * channel.drift + surprise
     channel.drift_variance = kept**2 * channel.drift_variance + 1
     excess = abs(channel.drift) / math.sqrt(channel.drift_variance) - SURPRISE_SD
-    tracker.agility = max(tracker.agility, min(1 + 8 * excess, 25.0))
+    tracker.agility = max(tracker.agility, min(1 + 4 * excess, 10.0))

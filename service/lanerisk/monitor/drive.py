@@ -6,10 +6,13 @@ import numpy as np
 
 from lanerisk.model.belief import start_belief
 from lanerisk.model.compiled import Record, new_record
+from lanerisk.model.level import ACTIVITY, start_activity
 from lanerisk.model.parameters import Model
 from lanerisk.model.policy import FASTEST_MPS
 from lanerisk.model.sensors import sensor_spreads
 from lanerisk.model.tracker import TRACKER
+from lanerisk.monitor.agreement import AGREEMENT
+from lanerisk.monitor.attention import ATTENTION
 from lanerisk.monitor.frozen import LONGEST_STILL_S, STILLNESS
 from lanerisk.monitor.gaze import EYES
 from lanerisk.monitor.health import SIGNAL
@@ -44,6 +47,9 @@ DRIVE = np.dtype(
         ("tracker", TRACKER),
         ("eyes", EYES),
         ("situation", SITUATION),
+        ("attention", ATTENTION),
+        ("activity", ACTIVITY),
+        ("agreement", AGREEMENT),
         ("doubted_speed_mps", float),
         ("findings", int),  # of the last cycle
     ],
@@ -60,9 +66,12 @@ def new_drive(model: Model, vehicle: Vehicle) -> Record:
     signals["sent_on_change"] = [quantity in vehicle.sent_on_change for quantity in Quantity]
     drive.stillness["longest_s"] = [LONGEST_STILL_S.get(quantity, math.inf) for quantity in Quantity]
     start_belief(
-        drive.tracker.belief, model.steering_gain / (vehicle.steering_gain_1pm or model.steering_gain)
+        drive.tracker.belief, model, model.steering_gain / (vehicle.steering_gain_1pm or model.steering_gain)
     )
     drive.tracker.channels["spread"] = sensor_spreads(model.sensors)
     drive.tracker.channels["accepted_s"] = drive.situation.signalled_until_s = -math.inf
+    drive.tracker.channels["noise_factor"] = 1.0
+    start_activity(drive.activity)
+    drive.agreement["trends"] = math.nan
     drive.findings = Finding.NO_SPEED
     return drive

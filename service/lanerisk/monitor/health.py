@@ -25,6 +25,7 @@ CONDITION_BITS = 2
 SIGNAL = np.dtype(
     [
         ("value", float),  # the last usable one
+        ("reading", float),  # the last one
         ("lowest", float),
         ("highest", float),
         ("delay_s", float),
@@ -70,6 +71,11 @@ def is_usable(signal: Record, now_s: float) -> bool:
     if signal.sent_on_change and signal.usable_s == signal.arrived_s > -math.inf:
         return True
     return not _is_stale(signal, now_s - signal.usable_s)
+
+
+@inlined
+def current(signal: Record, now_s: float) -> float:
+    return signal.value if is_usable(signal, now_s) else math.nan
 
 
 @kernel

@@ -16,7 +16,7 @@ from lanerisk.samples import Quantity
 SPEED, GAZE, TURN_SIGNAL = Quantity.SPEED_MPS.value, Quantity.GAZE.value, Quantity.TURN_SIGNAL.value
 LEFT_QUALITY = Quantity.LEFT_QUALITY.value
 
-_SENSORS = {
+SENSORS = {
     Quantity.LEFT_LINE_M: sensors.LEFT_LINE,
     Quantity.RIGHT_LINE_M: sensors.RIGHT_LINE,
     Quantity.HEADING_RAD: sensors.HEADING_SENSOR,
@@ -25,7 +25,7 @@ _SENSORS = {
     Quantity.YAW_RATE_RADPS: sensors.YAW_RATE_SENSOR,
 }
 NO_SENSOR = -1
-SENSOR_OF = tuple(_SENSORS.get(quantity, NO_SENSOR) for quantity in Quantity)
+SENSOR_OF = tuple(SENSORS.get(quantity, NO_SENSOR) for quantity in Quantity)
 
 HARDEST_BRAKING_MPS2 = 15.0
 SPEED_NOISE_MPS = 2.0
@@ -38,19 +38,24 @@ def take_sample(drive: Record, process: Process, sample: Record, now_s: float) -
     if time_s < signal.arrived_s:
         return  # out of order, and already overtaken
     valid = signal.lowest <= value <= signal.highest
+    quality = 1.0
     if sensor in (sensors.LEFT_LINE, sensors.RIGHT_LINE):
-        valid &= _marking_quality(drive.signals[LEFT_QUALITY + sensor]) >= LEAST_QUALITY
+        quality = _marking_quality(drive.signals[LEFT_QUALITY + sensor])
+        valid &= quality >= LEAST_QUALITY
     if valid and is_frozen(drive.stillness[quantity], time_s, value, drive.situation.fast_enough):
         valid = False
     repeated = time_s == signal.usable_s and value == signal.value
     note_arrival(signal, time_s, valid)
+    signal.reading = value
     if quantity == GAZE:
         note_gaze(drive.eyes, time_s, int(value) if valid else UNKNOWN)
     if repeated or not valid:
         return
 
     if sensor != NO_SENSOR:
-        if not observe(drive.tracker, process, sensor, value, time_s, now_s - time_s + signal.delay_s):
+        if not observe(
+            drive.tracker, process, sensor, value, time_s, now_s - time_s + signal.delay_s, quality
+        ):
             return
     elif quantity == SPEED:
         if _is_speed_spike(drive, time_s, value):

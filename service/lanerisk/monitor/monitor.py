@@ -1,19 +1,19 @@
 """The monitor: takes samples and cycle numbers, and gives a Risk for each cycle."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lanerisk.model.belief import process_of
 from lanerisk.model.compiled import Floats
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.model.parameters import Model
 from lanerisk.model.policy import Policy
 from lanerisk.model.rollout import PATH_POINTS_PER_S, new_rollout
 from lanerisk.monitor.calibration import Calibration, apply_calibration, read_calibration
-from lanerisk.monitor.cycle import OUTCOME, Machine, Outcomes, run_cycles
+from lanerisk.monitor.cycle import Outcomes, new_outcomes, run_cycles
 from lanerisk.monitor.drive import new_drive
+from lanerisk.monitor.machine import new_machine
 from lanerisk.monitor.risk import Path, Risk
 from lanerisk.monitor.status import NO_LANE, explain
 from lanerisk.monitor.warning import Warner, WarningConfig
@@ -45,9 +45,10 @@ class Monitor:
         paths: bool = False,
         calibration: Calibration | None = None,
     ) -> None:
+        model = model if settings.adapt else model.without_adaptation()
         self._model, self._vehicle, self._settings, self._paths = model, vehicle, settings, paths
         rollout = new_rollout(policy, settings.trajectories, settings.horizon_s, settings.seed)
-        self._machine = Machine(process_of(model), policy, rollout, float(vehicle.width_m), np.ones(1))
+        self._machine = new_machine(model, policy, rollout)
         self._path_times_s = [(point + 1) / PATH_POINTS_PER_S for point in range(len(rollout.offsets_m))]
         self._path_ranks = (np.array([0.05, 0.5, 0.95]) * settings.trajectories).astype(int)
         self._first_calibration = calibration
@@ -74,8 +75,7 @@ class Monitor:
             missed = 0
         self._next_cycle = first_cycle + count
         outcomes = self._run(samples, first_cycle, count, missed)
-        rows = zip(outcomes.values.tolist(), outcomes.p_by_second.tolist(), strict=True)
-        risks = [self._risk(cycle, *row) for cycle, row in enumerate(rows, first_cycle)]
+        risks = list(map(self._risk, outcomes.values.tolist(), outcomes.p_by_second.tolist()))
         for risk, offsets_m in zip(risks, outcomes.offsets_m, strict=False):
             if risk.p_departure is not None:
                 risk.path = self._path(offsets_m)
@@ -88,17 +88,13 @@ class Monitor:
         self._warner = Warner(self._settings.warning)
 
     def _run(self, samples: Samples, first_cycle: int, count: int, missed: int) -> Outcomes:
-        rollout = self._machine.rollout
-        outcomes = Outcomes(
-            np.empty(count, OUTCOME),
-            np.empty((count, len(rollout.departed))),
-            np.empty((count * self._paths, len(rollout.offsets_m), rollout.trajectories)),
-        )
-        run_cycles(outcomes, self.drive, self._machine, np.ascontiguousarray(samples), first_cycle, missed)
+        cycles = np.arange(first_cycle, first_cycle + count)
+        outcomes = new_outcomes(cycles, self._vehicle.width_m, self._machine.rollout, self._paths)
+        run_cycles(outcomes, self.drive, self._machine, np.ascontiguousarray(samples), first_cycle - missed)
         return outcomes
 
-    def _risk(self, cycle: int, outcome: tuple[int, int, *tuple[float, ...]], by_second: list[float]) -> Risk:
-        findings, gaze, eyes_off_s, braking, speed_mps, *rest = outcome
+    def _risk(self, outcome: tuple[Any, ...], by_second: list[float]) -> Risk:
+        cycle, car_width_m, findings, gaze, _, eyes_off_s, braking, speed_mps, *rest = outcome
         status, reasons = explain(findings)
         risk = Risk(
             seq=self._seq,
@@ -108,7 +104,7 @@ class Monitor:
             gaze=_GAZE_NAMES[gaze],
             eyes_off_s=None if math.isnan(eyes_off_s) else eyes_off_s,
             speed_mps=None if math.isnan(speed_mps) else speed_mps,
-            car_width_m=self._machine.car_width_m,
+            car_width_m=car_width_m,
             braking=None if math.isnan(braking) else braking == 1,
         )
         if not findings & NO_LANE:

@@ -26,9 +26,9 @@ def replay(batches: Iterable[Samples], monitor: Monitor) -> Iterator[list[Risk]]
         waiting = np.concatenate([waiting, batch])
         while len(waiting):
             if cycle is None:
-                cycle = _first_cycle_from(waiting["time_s"][0])
-            clock_s, jump_s = _steady_clock(waiting["time_s"])
-            reached = _first_cycle_from(clock_s[-1]) + (CYCLES_INTO_GAP if jump_s > 0 else 0)
+                cycle = first_cycle_from(waiting["time_s"][0])
+            clock_s, jump_s = steady_clock(waiting["time_s"])
+            reached = first_cycle_from(clock_s[-1]) + (CYCLES_INTO_GAP if jump_s > 0 else 0)
             while cycle < reached:
                 count = min(reached - cycle, BATCH_CYCLES)
                 taken = np.searchsorted(clock_s, (cycle + count - 1) / STEPS_PER_S, side="right")
@@ -39,12 +39,12 @@ def replay(batches: Iterable[Samples], monitor: Monitor) -> Iterator[list[Risk]]
             waiting, cycle = waiting[len(clock_s) :], None
 
 
-def _first_cycle_from(time_s: float) -> int:
+def first_cycle_from(time_s: float) -> int:
     cycle = math.floor(time_s * STEPS_PER_S)
     return cycle if cycle / STEPS_PER_S >= time_s else cycle + 1
 
 
-def _steady_clock(times_s: np.ndarray) -> tuple[np.ndarray, float]:
+def steady_clock(times_s: np.ndarray) -> tuple[np.ndarray, float]:
     """The latest time so far at each sample, up to the first jump; and that jump, or 0."""
     clock_s = np.maximum.accumulate(times_s)
     steps_s = times_s[1:] - clock_s[:-1]

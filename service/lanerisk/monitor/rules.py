@@ -8,6 +8,10 @@ from lanerisk.monitor.risk import Risk, Side
 
 LONGEST_GLANCE_S = 3.5
 """EU 2023/2590, above 50 km/h."""
+SOON_S = 2
+"""Warnings go by the probability within this time, which is about what a correction takes."""
+LEAST_CLOSING_MPS = 0.08
+LIKELY_P = 0.5
 
 
 class Urgency(NamedTuple):
@@ -27,7 +31,7 @@ class Rule(Protocol):
 
 
 class Departure:
-    """Cautions when a departure is likely. Alerts if the driver is not watching, or has only just looked."""
+    """Cautions when a departure is near. Alerts if the driver is not watching, or has only just looked."""
 
     caution_cause, alert_cause = "drift", "distracted_drift"
 
@@ -38,20 +42,33 @@ class Departure:
         self._away_s = 0.0
 
     def judge(self, risk: Risk) -> Urgency:
+        is_distracted = self._is_distracted(risk)
+        if risk.p_departure is None or risk.p_by_second is None:
+            return CALM
+        is_left = 2 * (risk.p_left or 0) > risk.p_departure
+        closing_mps = (risk.speed_mps or 0) * (risk.heading_rad or 0) * (1 if is_left else -1)
+        p_soon = risk.p_by_second[:SOON_S][-1]
+        # Many drivers keep close to a line. Unless the car is closing on it, only a likely departure counts.
+        if closing_mps < LEAST_CLOSING_MPS:
+            p_soon = max(p_soon - LIKELY_P, 0.0)
+        return Urgency(
+            p_soon / self._caution_p, is_distracted * p_soon / self._alert_p, "left" if is_left else "right"
+        )
+
+    def _is_distracted(self, risk: Risk) -> bool:
         if risk.time_s - self._away_until_s > self._looked_back_s:
             self._away_s = 0.0
         if risk.eyes_off_s:  # glances that only a short look separates add up
-            self._away_s = max(self._away_s + min(risk.time_s - self._last_s, 0.1), risk.eyes_off_s)
+            self._away_s = max(self._away_s + _step_s(self._last_s, risk), risk.eyes_off_s)
             self._away_until_s = risk.time_s
         self._last_s = risk.time_s
-        if risk.p_departure is None:
-            return CALM
-        reacting = risk.braking and risk.eyes_off_s == 0
-        distracted = self._away_s >= self._glance_s and not reacting
-        side: Side = "left" if 2 * (risk.p_left or 0) > risk.p_departure else "right"
-        return Urgency(
-            risk.p_departure / self._caution_p, distracted * risk.p_departure / self._alert_p, side
-        )
+        is_reacting = risk.braking and risk.eyes_off_s == 0
+        return self._away_s >= self._glance_s and not is_reacting
+
+
+def _step_s(last_s: float, risk: Risk) -> float:
+    """Cycles that were missed say nothing of the gaze."""
+    return min(risk.time_s - last_s, 0.1)
 
 
 def time_to_crossing_s(risk: Risk) -> float:
@@ -91,19 +108,20 @@ class EuroNcap:
 
     caution_cause = alert_cause = "eyes_off"
 
-    def __init__(self) -> None:
+    def __init__(self, scale: float = 1.0) -> None:
+        self._scale = scale
         self._away: deque[tuple[float, float]] = deque()
         self._away_s, self._last_s = 0.0, -math.inf
 
     def judge(self, risk: Risk) -> Urgency:
-        step_s, self._last_s = min(risk.time_s - self._last_s, 0.1), risk.time_s
+        step_s, self._last_s = _step_s(self._last_s, risk), risk.time_s
         if not risk.eyes_off_s:
             return CALM
         self._away.append((risk.time_s, step_s))
         self._away_s += step_s
         while self._away[0][0] <= risk.time_s - 30:
             self._away_s -= self._away.popleft()[1]
-        return Urgency(0.0, max(risk.eyes_off_s / 3, self._away_s / 10))
+        return Urgency(0.0, max(risk.eyes_off_s / 3, self._away_s / 10) / self._scale)
 
 
 class AttenD:
@@ -116,7 +134,7 @@ class AttenD:
         self._drained_s, self._last_s = 0.0, -math.inf
 
     def judge(self, risk: Risk) -> Urgency:
-        step_s, self._last_s = min(risk.time_s - self._last_s, 0.1), risk.time_s
+        step_s, self._last_s = _step_s(self._last_s, risk), risk.time_s
         if not risk.eyes_off_s:
             self._drained_s = max(self._drained_s - step_s, 0.0)
         elif risk.eyes_off_s > 1 or risk.gaze not in ("mirror", "cluster"):

@@ -25,6 +25,7 @@ FIRST_CONDITION_BIT = len(Finding)
 NO_LANE = Finding.NO_MARKINGS | Finding.FILTER_RESET | Finding.SENSORS_DISAGREE
 UNAVAILABLE = Finding.NO_SPEED | NO_LANE
 INACTIVE = Finding.LOW_SPEED | Finding.SIGNALLED_LANE_CHANGE | Finding.LANE_CENTRING
+NO_FORECAST = UNAVAILABLE | INACTIVE
 
 _UNITS = "_mps", "_radps", "_rad", "_m", "_1pm", "_active"
 

@@ -17,8 +17,9 @@ SENSOR_NOTICE_S = 5.0
 
 class WarningConfig(Struct, frozen=True, forbid_unknown_fields=True):
     rule: Literal["lanerisk", "line_crossing", "attend", "eyes_off", "euro_ncap"] = "lanerisk"
-    caution_p: Chance = 0.35
-    alert_p: Chance = 0.35
+    caution_p: Chance = 0.12
+    alert_p: Chance = 0.12
+    """Of a departure within 2 s."""
     glance_s: Seconds = 1.0
     """A driver who has looked away for this long is not watching."""
     looked_back_s: Seconds = 0.8
@@ -75,7 +76,7 @@ class Warner:
     def __init__(self, config: WarningConfig, rule: rules.Rule | None = None) -> None:
         self._rule = rule or new_rule(config)
         self._has_backstop = config.rule == "lanerisk"
-        self._caution = Latch(config.release, config.hold_s, 0.0)
+        self._caution = Latch(config.release, config.hold_s, config.cool_down_s / 2)
         self._alert = Latch(config.release, config.hold_s, config.cool_down_s)
         self._side: Side | None = None
         self._is_fast = self._is_overdue = False

@@ -1,6 +1,6 @@
 """What a car's sensors report of a simulated drive: each at its own rate, with noise and a zero error."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from lanerisk.model.compiled import Floats
 from lanerisk.model.dynamics import STEP_S
 from lanerisk.model.parameters import Sensors
 from lanerisk.samples import SAMPLE, Quantity, Samples
-from lanerisk.study.simulation.truth import LANE_WIDTH_M, Truth
+from lanerisk.study.simulation.truth import Truth
 
 SPEED_NOISE_MPS = 0.03
 STEERING_ZERO_RAD, YAW_RATE_ZERO_RADPS, HEADING_ZERO_RAD = 0.02, 0.005, 0.003
@@ -25,7 +25,7 @@ class Series(NamedTuple):
 
 def sense(truth: Truth, sensors: Sensors, generator: np.random.Generator) -> list[Series]:
     steps_s = np.arange(len(truth.gaze)) * STEP_S
-    (speed_mps, curvature_1pm), (offset_m, heading_rad, excess_rad) = truth.course, truth.car.T[:3]
+    (speed_mps, curvature_1pm, width_m), (offset_m, heading_rad, excess_rad) = truth.course, truth.car.T[:3]
     steering_rad = excess_rad + curvature_1pm / truth.steering_gain
     yaw_rate_radps = speed_mps * truth.steering_gain * steering_rad
 
@@ -40,8 +40,8 @@ def sense(truth: Truth, sensors: Sensors, generator: np.random.Generator) -> lis
     markings = {
         Quantity.LEFT_QUALITY: np.ones(len(camera_s)),
         Quantity.RIGHT_QUALITY: np.ones(len(camera_s)),
-        Quantity.LEFT_LINE_M: read(camera_s, LANE_WIDTH_M / 2 - offset_m, sensors.line_m),
-        Quantity.RIGHT_LINE_M: read(camera_s, -LANE_WIDTH_M / 2 - offset_m, sensors.line_m),
+        Quantity.LEFT_LINE_M: read(camera_s, width_m / 2 - offset_m, sensors.line_m),
+        Quantity.RIGHT_LINE_M: read(camera_s, -width_m / 2 - offset_m, sensors.line_m),
     }
     shape = {
         Quantity.HEADING_RAD: read(camera_s, heading_rad, sensors.heading_rad, HEADING_ZERO_RAD),
@@ -61,7 +61,7 @@ def sense(truth: Truth, sensors: Sensors, generator: np.random.Generator) -> lis
     ]
 
 
-def as_samples(series: list[Series], quantities: Collection[Quantity] = Quantity) -> Samples:
+def as_samples(series: list[Series], quantities: Iterable[Quantity] = Quantity) -> Samples:
     def columns() -> Iterator[Samples]:
         for times_s, readings in series:
             for quantity in sorted(readings.keys() & set(quantities)):

@@ -6,9 +6,9 @@ from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.model.parameters import Model
 from lanerisk.model.policy import Policy
 from lanerisk.samples import Gaze
-from lanerisk.study.simulation.driver import draw_disturbances, steer
+from lanerisk.study.simulation.driver import Runs, draw_disturbances, steer
 from lanerisk.study.simulation.sensing import Series, sense
-from lanerisk.study.simulation.truth import motorway
+from lanerisk.study.simulation.truth import Truth, motorway
 
 DURATION_S = 30
 SPEED_MPS = 100 / 3.6
@@ -22,10 +22,12 @@ _GLANCES = (4, 4.8, Gaze.MIRROR, 0), (9, 12.2, Gaze.OBJECT, 0.005), (20, 24.5, G
 def showcase(model: Model, policy: Policy, seed: int) -> list[Series]:
     generator, steps = np.random.default_rng(seed), DURATION_S * STEPS_PER_S
     gaze = np.full(steps, float(Gaze.ROAD))
-    disturbances = CALMNESS * draw_disturbances(model, steps, generator)
+    disturbances = CALMNESS * draw_disturbances(model, generator, steps)
     for start_s, end_s, region, turn_radps in _GLANCES:
         glance = slice(round(start_s * STEPS_PER_S), round(end_s * STEPS_PER_S))
         gaze[glance] = region
         disturbances[glance, 1] += turn_radps / STEPS_PER_S
-    truth = steer(model, policy, motorway(generator, steps, SPEED_MPS), gaze, disturbances)
-    return sense(truth, model.sensors, generator)
+    course = motorway(generator, steps, SPEED_MPS)
+    runs = Runs(gaze[None] != Gaze.ROAD, disturbances[None], np.zeros((1, steps)))
+    car = steer(policy, None, model.steering_gain, course, np.zeros(5), runs)[0]
+    return sense(Truth(course, gaze, car, model.steering_gain), model.sensors, generator)

@@ -15,6 +15,7 @@ BEND_LENGTH_M = 500.0
 class Course(NamedTuple):
     speed_mps: Floats
     curvature_1pm: Floats
+    width_m: Floats
 
 
 class Truth(NamedTuple):
@@ -37,4 +38,5 @@ def motorway(generator: np.random.Generator, steps: int, speed_mps: float | None
     """Gentle bends. Unless it is given, the speed swings slowly between 80 and 120 km/h."""
     swing = np.sin(2 * np.pi * (np.arange(steps) * STEP_S / 300 + generator.random()))
     speeds_mps = np.full(steps, speed_mps) if speed_mps else (100 + 20 * swing) / 3.6
-    return Course(speeds_mps, 4e-4 * wander(generator, steps, BEND_LENGTH_M / (speeds_mps.mean() * STEP_S)))
+    curvature_1pm = 4e-4 * wander(generator, steps, BEND_LENGTH_M / (speeds_mps.mean() * STEP_S))
+    return Course(speeds_mps, curvature_1pm, np.full(steps, LANE_WIDTH_M))
