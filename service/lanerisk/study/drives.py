@@ -1,0 +1,80 @@
+"""Whole drives in memory, for work that may look ahead."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from lanerisk.errors import InputError
+from lanerisk.inputs.drive import read_drive
+from lanerisk.inputs.profile import Profile
+from lanerisk.inputs.small_tables import read_rows
+from lanerisk.model.dynamics import STEPS_PER_S
+from lanerisk.monitor.replay import steady_clock
+from lanerisk.samples import Samples
+from lanerisk.study.fleet.drives import Drive as Source
+from lanerisk.study.lane_keeping import LaneKeeping, find_lane_keeping
+from lanerisk.study.signals import Signals
+
+MOST_SAMPLES = 100_000_000
+"""About 70 hours of the reference bus, in 2.4 GB."""
+
+
+@dataclass(frozen=True, eq=False)
+class Drive(Signals):
+    name: str
+    driver: str
+
+    @cached_property
+    def keeping(self) -> LaneKeeping:
+        return find_lane_keeping(self)
+
+
+def load_drives(
+    sources: Sequence[Source],
+    profile: Profile,
+    bus: str | None = None,
+    driver_table: Path | None = None,
+    on_progress: Callable[[float], None] = lambda count: None,
+) -> list[Drive]:
+    """A source whose clock jumps gives several: NAME, NAME~2 and so on."""
+    drives: list[Drive] = []
+    total = 0
+    for (name, files), driver in zip(sources, _drivers(sources, driver_table), strict=True):
+        batches = []
+        for batch in read_drive(files, profile, bus):
+            batches.append(batch)
+            if (total := total + len(batch)) > MOST_SAMPLES:
+                raise InputError(f"{files[0]}: the drives hold over {MOST_SAMPLES:,} samples. Give fewer.")
+        for number, samples in enumerate(_stretches(np.concatenate(batches)), 1):
+            drives.append(
+                Drive(profile.vehicle, samples, name if number == 1 else f"{name}~{number}", driver)
+            )
+        on_progress(1)
+    return [drive for drive in drives if len(drive.cycles) >= STEPS_PER_S]
+
+
+def _stretches(samples: Samples) -> Iterator[Samples]:
+    while len(samples):
+        length = len(steady_clock(samples["time_s"])[0])
+        yield samples[:length]
+        samples = samples[length:]
+
+
+def _drivers(sources: Sequence[Source], table: Path | None) -> list[str]:
+    """By the table; else by folder, if there are several; else each drive has a driver of its own."""
+    if table is None:
+        folders = [str(files[0].resolve().parent) for _, files in sources]
+        return folders if len(set(folders)) > 1 else [name for name, _ in sources]
+    drivers = {cells[0].casefold(): cells[1] for _, cells in read_rows(table) if len(cells) > 1}
+    found = [
+        drivers.get(name.casefold()) or drivers.get(files[0].name.casefold(), "") for name, files in sources
+    ]
+    if "" in found:
+        missing = sources[found.index("")].name
+        raise InputError(
+            f"{table} names no driver for {missing}. Add a row: the drive's name, then its driver."
+        )
+    return found

@@ -1,0 +1,58 @@
+"""The whole fit: the paper's, then gaze modes, adaptation and tails on top of it."""
+
+from collections.abc import Callable, Sequence
+
+import msgspec
+import numpy as np
+
+from lanerisk.model.parameters import Adaptation, Level, Model, Noise, Preference, Road
+from lanerisk.model.policy import tabulate
+from lanerisk.model.rollout import new_rollout
+from lanerisk.monitor.machine import new_machine
+from lanerisk.study.drives import Drive
+from lanerisk.study.learning import refine
+from lanerisk.study.learning.forecasts import HORIZON_S, forecast_at
+from lanerisk.study.learning.gaze_modes import find_spells, fit_modes
+from lanerisk.study.learning.paper import fit_paper
+
+_PAPER_ROUNDS, _GAZE_ROUNDS = 20, 4
+"""Their cost for the progress bar, in rounds of the refinement."""
+_ROUNDS = _PAPER_ROUNDS + 2 * _GAZE_ROUNDS + refine.ROUNDS
+
+
+def fit_full(
+    drives: Sequence[Drive], advance: Callable[[float], None] = lambda share: None
+) -> tuple[Model, list[str]]:
+    """Returns the model and notes on it. `advance` gets each share of the work as it is done."""
+    paper = fit_paper(drives)
+    advance(_PAPER_ROUNDS / _ROUNDS)
+    model = _first_guess(paper.model)
+    policy = tabulate(model)
+    machine = new_machine(model, policy, new_rollout(policy, refine.TRAJECTORIES, HORIZON_S, 0))
+    spells = np.concatenate(
+        [find_spells(forecast_at(model, machine, one, one.cycles, np.nan).values) for one in drives]
+    )
+    model = fit_modes(model, policy, spells)
+    advance(_GAZE_ROUNDS / _ROUNDS)
+    model = refine.refine(model, tabulate(model), drives, lambda: advance(1 / _ROUNDS))
+    model = fit_modes(model, policy, spells)  # the new noise has changed what a glance costs
+    advance(_GAZE_ROUNDS / _ROUNDS)
+    return model, [
+        *paper.notes,
+        "The noise and the further tables are then fitted to the service's own forecasts.",
+    ]
+
+
+def _first_guess(paper: Model) -> Model:
+    # The smoother books a camera's slow errors to the car, so its offset noise is only an upper limit.
+    noise = Noise(
+        min(max(paper.noise.offset_m, 1e-3), 0.004), min(max(paper.noise.heading_rad, 1e-4), 6e-4), 0.0
+    )
+    return msgspec.structs.replace(
+        paper,
+        noise=noise,
+        road=Road(3e-4, 0.2, 200.0),
+        preference=Preference(0.2, 30.0),
+        level=Level(0.5, 3.0, 15.0, 0.3, 0.3),
+        adaptation=Adaptation(steering_gain=0.3, sensor_noise=True, noise_margin=2.0, quality_power=0.5),
+    )

@@ -1,0 +1,100 @@
+"""Fits what goes beyond the paper, by the likelihood of the service's own forecasts.
+
+The steering policy stays as inverse optimal control found it. The search is Fisher scoring with a
+Gaussian prior, on a numerical Jacobian. The roll-out's random numbers stay the same throughout.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from scipy.special import expit, logit
+
+from lanerisk.model.compiled import Floats
+from lanerisk.model.dynamics import STEPS_PER_S
+from lanerisk.model.parameters import Model
+from lanerisk.model.policy import Policy, tabulate_restlessness
+from lanerisk.model.rollout import new_rollout
+from lanerisk.monitor.machine import new_machine
+from lanerisk.study.drives import Drive
+from lanerisk.study.learning.forecasts import HORIZON_S, STRIDE_STEPS, hazards, pose_questions
+
+TRAJECTORIES = 25
+JACOBIANS, STEPS_PER_JACOBIAN = 2, 3
+NUDGE = 0.15
+STEEPEST = 4.0
+"""A nudge can tip the filter's verdict on an outlier. That is a jump, and no slope."""
+INDEPENDENT_S = 10.0
+"""Moments this far apart count as separate evidence against the prior."""
+
+
+class Knob(NamedTuple):
+    table: str
+    key: str
+    doubt: float
+    """The prior's standard deviation, in factors of e about the starting value."""
+    highest: float
+
+
+KNOBS = (
+    Knob("noise", "offset_m", 1.0, 0.1),
+    Knob("noise", "heading_rad", 1.0, 0.01),
+    Knob("road", "curvature_1pm", 1.0, 0.01),
+    Knob("road", "bend_length_m", 1.0, 1e5),
+    Knob("road", "width_m", 1.0, 1.0),
+    Knob("preference", "offset_m", 1.0, 1.0),
+    Knob("level", "spread", 0.7, 1.2),
+    Knob("level", "sway_weight", 0.7, 0.6),
+    Knob("level", "turning_weight", 0.7, 0.6),
+    Knob("adaptation", "noise_margin", 0.7, 20.0),
+)
+ROUNDS = JACOBIANS * (len(KNOBS) + STEPS_PER_JACOBIAN) + 1
+
+
+def refine(model: Model, policy: Policy, drives: Sequence[Drive], on_round: Callable[[], None]) -> Model:
+    generator = np.random.default_rng(0)
+    questions = [pose_questions(drive, generator) for drive in drives if drive.keeping.is_moment.any()]
+    left_lane = np.concatenate([one.left_lane[one.is_asked] for one in questions])
+    weight = STRIDE_STEPS / STEPS_PER_S / INDEPENDENT_S * HORIZON_S
+    precision = np.array([knob.doubt**-2 for knob in KNOBS])
+
+    def log_odds_at(point: Floats) -> Floats:
+        trial = _turned(model, point)
+        tables = policy._replace(restlessness=tabulate_restlessness(trial, policy.steering))
+        machine = new_machine(trial, tables, new_rollout(policy, TRAJECTORIES, HORIZON_S, 0))
+        found = logit(np.concatenate([hazards(trial, machine, one) for one in questions]))
+        on_round()
+        return found
+
+    def cost(point: Floats, log_odds: Floats) -> float:
+        return (
+            weight * np.logaddexp(0, np.where(left_lane, -log_odds, log_odds)).sum()
+            + precision @ point**2 / 2
+        )
+
+    point = np.zeros(len(KNOBS))
+    log_odds = log_odds_at(point)
+    for _ in range(JACOBIANS):
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            nudged = np.array(list(pool.map(log_odds_at, point - NUDGE * np.eye(len(KNOBS)))))
+        slopes, stride = ((log_odds - nudged) / NUDGE).clip(-STEEPEST, STEEPEST), 1.0
+        for _ in range(STEPS_PER_JACOBIAN):
+            p = expit(log_odds)
+            information = weight * (slopes * p * (1 - p)) @ slopes.T + np.diag(precision)
+            step = np.linalg.solve(information, weight * slopes @ (left_lane - p) - precision * point)
+            trial = point + stride * step / max(np.abs(step).max(), 1)
+            if cost(trial, found := log_odds_at(trial)) < cost(point, log_odds):
+                point, log_odds = trial, found
+            else:
+                stride /= 2
+    return _turned(model, point)
+
+
+def _turned(model: Model, point: Floats) -> Model:
+    content = msgspec.to_builtins(model)
+    for knob, factor in zip(KNOBS, np.exp(point).tolist(), strict=True):
+        content[knob.table][knob.key] = min(content[knob.table][knob.key] * factor, knob.highest)
+    return msgspec.convert(content, Model)
