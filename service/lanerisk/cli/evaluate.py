@@ -1,0 +1,74 @@
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from rich.console import Console
+from typer import Argument, Option
+
+from lanerisk.cli.options import SERVICE, with_config
+from lanerisk.cli.progress import progress
+from lanerisk.config import Config
+from lanerisk.errors import InputError
+from lanerisk.outputs.files import replacing
+from lanerisk.setup import Setup
+from lanerisk.study.drives import load_drives
+from lanerisk.study.fleet.drives import find_drives
+from lanerisk.study.learning.paper import fit_paper
+from lanerisk.study.scoring import evaluation, protocols, tables
+from lanerisk.study.scoring.figure import draw
+
+log = logging.getLogger(__name__)
+
+
+@with_config(*SERVICE)
+def evaluate(
+    config: Config,
+    inputs: Annotated[list[Path], Argument(help="CAN logs, signal tables, or folders of them.")],
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write plots, scores and each replay.")
+    ] = None,
+    drivers: Annotated[
+        Path | None,
+        Option(metavar="CSV", help="Rows of a drive's name and its driver.  [default: by folder]"),
+    ] = None,
+    refit: Annotated[
+        bool, Option("--refit", help="Score each fold by a model fitted to the others.")
+    ] = False,
+    folds: Annotated[int, Option(min=2, help="How many folds to share the drivers among.")] = 6,
+    paper: Annotated[bool, Option("--paper", help="Run the paper's two protocols instead.")] = False,
+    json: Annotated[bool, Option("--json", help="Print JSON, with every threshold's scores.")] = False,
+) -> None:
+    """Score the probability and the warnings on recordings, beside today's rules."""
+    if config.model and (refit or paper):
+        raise InputError("--refit and --paper fit models of their own. Leave out --model.")
+    setup, sources = Setup(config), find_drives(inputs)
+    if out and any(files[0].resolve().parent == out.resolve() / "replays" for _, files in sources):
+        raise InputError(f"{out / 'replays'} holds inputs, which could be overwritten. Give another --out.")
+    with progress("Reading", len(sources)) as advance:
+        drives = load_drives(sources, setup.profile, config.bus, drivers, advance)
+
+    with progress("Scoring", 1) as advance:
+        if paper:
+            model, snippets, _ = fit_paper(drives)
+            comparisons = protocols.run_protocols(model, snippets, lambda: advance(1 / protocols.FITS))
+            scores, shown = msgspec.json.encode(comparisons), [tables.describe_protocols(comparisons)]
+        else:
+            served = None if refit else setup.model
+            found = evaluation.evaluate(
+                drives, served, setup.settings, folds, advance, out and out / "replays"
+            )
+            scores, shown = msgspec.json.encode(found), list(tables.describe(found))
+
+    text = msgspec.json.format(scores).decode()
+    if json:
+        print(text)
+    else:
+        Console(markup=False, highlight=False).print(*shown, sep="\n")
+    if out:
+        with replacing(out / ("protocols.json" if paper else "scores.json")) as file:
+            file.write(text + "\n")
+    if out and not paper:
+        draw(found, out / "scores.png")
+    if not (refit or paper):
+        log.info("These scores flatter a model that was fitted to the same drives. --refit avoids that.")

@@ -1,0 +1,1 @@
+"""Scores models and rival rules on drives."""

@@ -1,0 +1,52 @@
+"""What each warning rule catches, how early, and at what cost in false warnings."""
+
+from collections.abc import Iterable, Iterator
+
+import msgspec
+import numpy as np
+
+from lanerisk.model.compiled import Mask
+from lanerisk.model.dynamics import STEP_S, STEPS_PER_S
+from lanerisk.study.scoring.tracks import LEVELS, OURS, Setting, Track
+
+LEAST_LEAD_S = 1
+
+
+class WarningScore(msgspec.Struct):
+    rule: str
+    threshold: float
+    is_default: bool
+    caught: int
+    departures: int
+    """Those with a moment of lane keeping at least 1 s before."""
+    distracted_caught: int
+    distracted: int
+    median_lead_s: float | None
+    false_per_hour: float
+    safe_time_warned: float
+
+
+def score_warnings(track: Track, settings: Iterable[Setting]) -> Iterator[WarningScore]:
+    for setting, levels in zip(settings, track.levels.T, strict=True):
+        if setting.rule == OURS:
+            yield _score(track, setting._replace(rule=f"{OURS}, any warning"), levels >= LEVELS["caution"])
+            setting = setting._replace(rule=f"{OURS}, alerts")
+        yield _score(track, setting, levels == LEVELS["alert"])
+
+
+def _score(track: Track, setting: Setting, is_on: Mask) -> WarningScore:
+    lead_s, is_safe = (track.departure_cycle - track.cycle) * STEP_S, track.departure_cycle < 0
+    is_early, departure = ~is_safe & (lead_s >= LEAST_LEAD_S), (track.drive << 32) + track.departure_cycle
+    caught, first = np.unique(departure[is_early & is_on], return_index=True)
+    distracted = np.unique(departure[is_early & track.is_distracted])
+    goes_on = np.r_[False, is_on[:-1] & (np.diff((track.drive << 32) + track.cycle) == 1)]
+    return WarningScore(
+        *setting,
+        caught=len(caught),
+        departures=len(np.unique(departure[is_early])),
+        distracted_caught=int(np.isin(distracted, caught).sum()),
+        distracted=len(distracted),
+        median_lead_s=float(np.median(lead_s[is_early & is_on][first])) if len(caught) else None,
+        false_per_hour=float((is_on & ~goes_on & is_safe).sum() / is_safe.sum() * STEPS_PER_S * 3600),
+        safe_time_warned=float(is_on[is_safe].mean()),
+    )
