@@ -1,6 +1,6 @@
 // The service's messages, and its silence.
 
-const SILENCE_MS = 240; // six cycles, which leaves time to draw within 300 ms
+const SILENCE_MS = 220; // five missed cycles, which leaves time to draw within 300 ms
 const RECONNECT_MS = 250;
 const DEAD_LINK_MS = 3000; // the server answers, with nothing, even while the service is silent
 
