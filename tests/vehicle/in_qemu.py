@@ -217,6 +217,7 @@ def test_after_a_power_cut_it_boots_on_a_read_only_root_with_what_it_had_learnt(
     subscribe(car)
     play(car)
     hear(car, "ok")
+    car.wait_until("ss -ltn | grep 8557; ip -details link show can0 up | grep LISTEN-ONLY")
     journal = car.run("journalctl --boot --unit lanerisk")
     assert "Starting from what was learnt" in journal
     assert "Cannot record" in journal

@@ -23,7 +23,7 @@ def run(config: Config) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: stopping.set())
         gc.freeze()  # going through numba's objects would take several cycles
-        sys.setswitchinterval(0.0002)  # how long another thread can keep a cycle waiting
+        sys.setswitchinterval(0.001)  # how long another thread can keep a cycle waiting
 
     with service_logs():
         serve(Setup(config), stopping, on_ready=on_ready)

@@ -53,7 +53,7 @@ def _without_asammdf() -> Iterator[None]:
 
 
 def bus_arguments(config: BusConfig, addresses: Iterable[Address]) -> Options:
-    """The arguments for `can.Bus` that receive these messages, or all if there are none."""
+    """The arguments for `can.Bus` that receive at least these messages, or all if there are none."""
     with _without_asammdf():
         import can
     interface = config.interface
@@ -87,10 +87,11 @@ def bus_arguments(config: BusConfig, addresses: Iterable[Address]) -> Options:
         arguments["fd"] = True
     if interface == "slcan":
         arguments |= _slcan_arguments(config)
-    arguments["can_filters"] = [
-        {"can_id": key & ID_BITS, "can_mask": mask & ID_BITS, "extended": bool(key & EXTENDED)}
-        for key, mask, _ in addresses
-    ]
+    if interface == "socketcan":  # elsewhere python-can would filter, and `recv` stop at an unwanted frame
+        arguments["can_filters"] = [
+            {"can_id": key & ID_BITS, "can_mask": mask & ID_BITS, "extended": bool(key & EXTENDED)}
+            for key, mask, _ in addresses
+        ]
     return arguments | config.options | ({} if config.acknowledge else listen_only.get(interface, {}))
 
 

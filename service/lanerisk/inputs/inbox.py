@@ -13,6 +13,8 @@ MOST_ARRIVALS = 100_000
 WAIT_S = 0.1
 """How long a reader waits for input, and so how long stopping can take."""
 _LONGEST_ABSENCE_S = 2.5 * WAIT_S
+_HANDOVER_S = 0.02
+"""For an adapter, or ZeroMQ's own thread, to pass on what it has held."""
 _LONGEST_DRAIN_S = 0.5
 
 
@@ -51,8 +53,8 @@ class FreshReader(Generic[Item]):
         now_s = time.monotonic()
         if now_s - self._returned_s > _LONGEST_ABSENCE_S:
             dropped = len(items)
-            # A backlog comes without pause, so its end is the first wait.
-            while time.monotonic() < now_s + _LONGEST_DRAIN_S and (items := self._receive(0.002)):
+            time.sleep(_HANDOVER_S)
+            while time.monotonic() < now_s + _LONGEST_DRAIN_S and (items := self._receive(0)):
                 dropped += len(items)
             self._on_drop(dropped)
             items, now_s = [], time.monotonic()
