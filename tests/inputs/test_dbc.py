@@ -44,6 +44,15 @@ def test_a_dbc_that_the_profile_does_not_use_is_refused():
         load_profile([], [MESSY / "multiplexed.dbc"])
 
 
+def test_a_dbc_that_matches_by_chance_is_refused(tmp_path):
+    text = (
+        MESSY / "overlap.dbc"
+    ).read_text() + 'BO_ 272 ENGINE: 2 CAR\n SG_ Rpm : 0|16@1+ (1,0) [0|0] "" CAR\n'
+    (tmp_path / "car.dbc").write_text(text)
+    with pytest.raises(InputError, match=r"YawRate would be read from 0x110, which .* calls ENGINE"):
+        load_profile([], [tmp_path / "car.dbc"])
+
+
 def raw_value(signal, data):
     """Through the real decoder, with no profile to scale it."""
     tap = Tap(signal, Address(signal.key, 0xFFFF_FFFF, None))

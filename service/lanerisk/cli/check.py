@@ -8,7 +8,7 @@ from lanerisk.cli.options import PROFILE, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config
 from lanerisk.errors import InputError
-from lanerisk.inputs.catalogue import UnusedDbcError
+from lanerisk.inputs.catalogue import ForeignDbcError
 from lanerisk.inputs.profile import load_profile
 from lanerisk.outputs.files import replacing
 from lanerisk.study.check.candidates import Candidates
@@ -35,9 +35,10 @@ def check(
     is_live = config.interface or config.channel or config.buses or config.samples
     traffic = Files(logs, config) if logs else Live(config, seconds) if is_live else None
     may_draft = config.dbc and config.vehicle == Config().vehicle
+    wants_draft = may_draft and (not traffic or (out and out.suffix.lower() == ".toml"))
     try:
-        profile = None if may_draft and not traffic else load_profile(config.vehicle, config.dbc)
-    except UnusedDbcError:
+        profile = None if wants_draft else load_profile(config.vehicle, config.dbc)
+    except ForeignDbcError:
         if not may_draft:
             raise
         profile = None

@@ -6,20 +6,21 @@ from pathlib import Path
 
 from lanerisk.errors import InputError
 from lanerisk.inputs.dbc import Dbc, Signal
+from lanerisk.inputs.frames import id_text
 from lanerisk.inputs.profile_file import SHIPPED, Table
 from lanerisk.inputs.schema import listed
 from lanerisk.inputs.text import did_you_mean
 
 
-class UnusedDbcError(InputError):
-    pass
+class ForeignDbcError(InputError):
+    """A DBC that was given describes another car than the profile does."""
 
 
 class Catalogue:
     def __init__(self, given: Sequence[Path]) -> None:
         self._load = functools.cache(Dbc)
         self._given = [self._load(path) for path in dict.fromkeys(given)]
-        self._used: set[Dbc] = set()
+        self._found: list[tuple[Table, Dbc, Signal]] = []
 
     def find(self, name: str, table: Table, key: str) -> Signal:
         """Looks in the given files that the table names, then in the other given files, then in its own."""
@@ -30,7 +31,7 @@ class Catalogue:
         for dbcs in (named, others, own):
             found = [(dbc, signal) for dbc in dbcs for signal in dbc.find(name)]
             if len(found) == 1:
-                self._used.add(found[0][0])
+                self._found.append((table, *found[0]))
                 return found[0][1]
             if found:
                 choices = " and ".join(f"{signal} of {dbc.path.name}" for dbc, signal in found[:4])
@@ -40,11 +41,21 @@ class Catalogue:
     def require_all_used(self) -> None:
         """A DBC that goes unused usually means that the car's frames would be read as another car's."""
         for dbc in self._given:
-            if dbc not in self._used:
-                raise UnusedDbcError(
+            users = {table.files[0] for table, source, _ in self._found if source is dbc}
+            if not users:
+                raise ForeignDbcError(
                     f"The vehicle profile uses no signal of {dbc.path}. Choose the car's profile with "
                     f"--vehicle; `lanerisk check --dbc {dbc.path}` drafts one."
                 )
+            # One signal's name can match by chance, and leave the rest to be read from the wrong messages.
+            messages = {signal.key: signal.message for signal in dbc.signals}
+            for table, source, signal in self._found:
+                other = messages.get(signal.key, signal.message)
+                if table.files[0] in users and source not in self._given and other != signal.message:
+                    raise ForeignDbcError(
+                        f"{table.place('signal')}: {signal} would be read from {id_text(signal.key)}, which "
+                        f"{dbc.path} calls {other}. Choose the car's profile with --vehicle."
+                    )
 
 
 def _beside(file: str, table: Table) -> Path | None:

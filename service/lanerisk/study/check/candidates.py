@@ -47,7 +47,7 @@ _WORDS = {
     ),
     "braking": (
         r"brak|\bbrk\b|brems",
-        r"press|pedal|switch|schalter|\bappl|fahrer|^braking$",
+        r"press|pedal|switch|schalter|\bappl|fahrer|\bbraking$",
         "pressed|applied",
     ),
 }
@@ -118,6 +118,8 @@ def _describe(signal: Signal) -> str:
 
 def _keys(table: str, signal: Signal) -> tuple[list[str], bool]:
     kind, keys = TABLES[table], [f'signal = "{signal}"']
+    if signal.value_names and {name.lower() for name in signal.value_names.values()} <= kind.codes.keys():
+        return keys, "on" not in kind.codes
     if kind.codes:
         values = ", ".join(f"{raw} {name}" for raw, name in sorted(signal.value_names.items())[:16])
         return [*keys, f"when = {{ {list(kind.codes)[1]} = [1] }}{f'  # {values}' * bool(values)}"], False
