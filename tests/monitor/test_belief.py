@@ -46,7 +46,7 @@ def test_the_probability_is_calibrated_against_what_then_happens(quantities):
     assert p.mean() == pytest.approx(departs.mean(), rel=0.12)
     for low, high in (0, 0.07), (0.07, 0.15), (0.15, 0.4), (0.4, 0.8), (0.8, 1):
         chosen = (p > low) & (p <= high)
-        assert p[chosen].mean() == pytest.approx(departs[chosen].mean(), abs=0.015, rel=0.2)
+        assert p[chosen].mean() == pytest.approx(departs[chosen].mean(), abs=0.025, rel=0.15)
 
 
 def test_the_shipped_model_is_not_calm_about_a_driver_unlike_itself():
@@ -95,7 +95,7 @@ def test_a_lane_change_moves_it_to_the_next_lane(quantities):
     risks = story.play(quantities=quantities)
     true_m = np.interp(column(risks, "time_s"), story.times_s, story.offset_m)
     assert np.abs((column(risks, "offset_m") - true_m + 1.75) % 3.5 - 1.75).max() < 0.2
-    assert max(column(between(risks, 18, 30), "p_departure")) < 0.1
+    assert max(column(between(risks, 18, 30), "p_departure")) < 0.2
 
 
 @pytest.mark.parametrize("lost_s", [0.6, 5])

@@ -71,7 +71,7 @@ def process_of(model: Model) -> Process:
     )
 
 
-def start_belief(belief: Record, model: Model, steering_scale: float) -> None:
+def set_first_belief(belief: Record, model: Model, steering_scale: float) -> None:
     """`steering_scale` is the angle that this car's wheel turns for each radian of the model's."""
     spreads = np.zeros(SIZE)
     spreads[[OFFSET, HEADING, STEERING]] = UNSEEN_CAR_SD
@@ -82,7 +82,6 @@ def start_belief(belief: Record, model: Model, steering_scale: float) -> None:
     spreads[STEERING_SCALE] = model.adaptation.steering_gain * steering_scale
     belief.first_variances[:] = spreads**2
     belief.first_state[[WIDTH, STEERING_SCALE]] = USUAL_LANE_WIDTH_M, steering_scale
-    restart_belief(belief)
 
 
 @kernel

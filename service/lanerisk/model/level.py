@@ -27,6 +27,8 @@ class LevelLaw(NamedTuple):
     turning_memory_s: float
     sway_weight: float
     turning_weight: float
+    driver_spread: float
+    usual_error: float
 
 
 def law_of(level: Level) -> LevelLaw:

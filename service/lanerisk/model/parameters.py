@@ -81,6 +81,10 @@ class Level(Table, frozen=True):
     """How far it follows the recent lateral speed."""
     turning_weight: Share = 0.0
     """How far it follows the recent changes of yaw rate or steering."""
+    driver_spread: Share = 0.0
+    """The standard deviation of its logarithm from driver to driver, which the drive then narrows."""
+    usual_error: Annotated[float, Meta(ge=0.3, le=3)] = 1.0
+    """A typical driver's error after 4 s over the model's. It is above 1 where markings wander."""
 
 
 class Adaptation(Table, frozen=True):

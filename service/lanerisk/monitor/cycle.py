@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.model.belief import WIDTH, restart_belief
+from lanerisk.model.belief import WIDTH
 from lanerisk.model.compiled import Floats, Integers, Record, entry, inlined, kernel
 from lanerisk.model.dynamics import STEPS_PER_S, close_loop
 from lanerisk.model.glances import GAZE_NOT_KNOWN, Attention
-from lanerisk.model.level import level_now
+from lanerisk.model.level import level_now, start_activity
 from lanerisk.model.policy import steering_at
 from lanerisk.model.rollout import Rollout, Situation, average_chance, forecast
+from lanerisk.model.tracker import restart_tracker
 from lanerisk.model.trajectory import HEADING, OFFSET
 from lanerisk.monitor.gaze import UNKNOWN, eyes_off_s
 from lanerisk.monitor.health import current, is_usable
@@ -66,7 +67,8 @@ def run_cycles(outcomes: Outcomes, drive: Record, machine: Machine, samples: Sam
                 _report_forecast(outcomes, row, drive, machine, cycle)
             row += 1
         if drive.findings & Finding.FILTER_RESET:
-            restart_belief(drive.tracker.belief)
+            restart_tracker(drive.tracker)
+            start_activity(drive.activity)
         cycle += 1
 
 
@@ -102,8 +104,8 @@ def _report_forecast(outcomes: Outcomes, row: int, drive: Record, machine: Machi
         belief.covariance,
         close_loop(speed_mps, process.steering_gain, steering, process.disturbance),
         Attention(eyes_off_steps, drive.attention.chances),
-        level_now(drive.activity, machine.law),
-        machine.law.spread,
+        level_now(drive.activity, machine.law) * drive.track_record.factor,
+        drive.track_record.spread,
         speed_mps,
         (belief.state[WIDTH] - outcome.car_width_m) / 2,
     )

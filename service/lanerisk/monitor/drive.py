@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from lanerisk.model.belief import start_belief
+from lanerisk.model.belief import set_first_belief
 from lanerisk.model.compiled import Record, new_record
-from lanerisk.model.level import ACTIVITY, start_activity
+from lanerisk.model.level import ACTIVITY, law_of, start_activity
 from lanerisk.model.parameters import Model
 from lanerisk.model.policy import FASTEST_MPS
 from lanerisk.model.sensors import sensor_spreads
-from lanerisk.model.tracker import TRACKER
+from lanerisk.model.track_record import TRACK_RECORD, settle_record
+from lanerisk.model.tracker import TRACKER, restart_tracker
 from lanerisk.monitor.agreement import AGREEMENT
 from lanerisk.monitor.attention import ATTENTION
 from lanerisk.monitor.frozen import LONGEST_STILL_S, STILLNESS
@@ -49,6 +50,7 @@ DRIVE = np.dtype(
         ("situation", SITUATION),
         ("attention", ATTENTION),
         ("activity", ACTIVITY),
+        ("track_record", TRACK_RECORD),
         ("agreement", AGREEMENT),
         ("doubted_speed_mps", float),
         ("findings", int),  # of the last cycle
@@ -65,13 +67,14 @@ def new_drive(model: Model, vehicle: Vehicle) -> Record:
     signals["delay_s"] = [vehicle.delay_s.get(quantity, 0) for quantity in Quantity]
     signals["sent_on_change"] = [quantity in vehicle.sent_on_change for quantity in Quantity]
     drive.stillness["longest_s"] = [LONGEST_STILL_S.get(quantity, math.inf) for quantity in Quantity]
-    start_belief(
+    set_first_belief(
         drive.tracker.belief, model, model.steering_gain / (vehicle.steering_gain_1pm or model.steering_gain)
     )
     drive.tracker.channels["spread"] = sensor_spreads(model.sensors)
-    drive.tracker.channels["accepted_s"] = drive.situation.signalled_until_s = -math.inf
-    drive.tracker.channels["noise_factor"] = 1.0
+    drive.situation.signalled_until_s = -math.inf
+    restart_tracker(drive.tracker)
     start_activity(drive.activity)
+    settle_record(drive.track_record, law_of(model.level))
     drive.agreement["trends"] = math.nan
     drive.findings = Finding.NO_SPEED
     return drive

@@ -2,21 +2,22 @@
 
 import math
 
-from lanerisk.model.belief import STEERING_SCALE, is_finite
+from lanerisk.model.belief import STEERING_SCALE, WIDTH, is_finite, predict
 from lanerisk.model.compiled import Record, inlined, kernel
 from lanerisk.model.dynamics import Steering
 from lanerisk.model.level import interrupt_activity, level_now, note_activity
 from lanerisk.model.policy import restlessness_at, steering_at
 from lanerisk.model.sensors import LEFT_LINE, RIGHT_LINE
+from lanerisk.model.track_record import follow_trial
 from lanerisk.model.tracker import step_tracker
-from lanerisk.model.trajectory import HEADING
+from lanerisk.model.trajectory import HEADING, OFFSET
 from lanerisk.monitor.agreement import compare_sensors
 from lanerisk.monitor.attention import follow_gaze
 from lanerisk.monitor.gaze import ROAD, UNKNOWN, is_away, settle_gaze
 from lanerisk.monitor.health import CONDITION_BITS, condition, current, is_usable
 from lanerisk.monitor.intake import GAZE, SPEED, TURN_SIGNAL
 from lanerisk.monitor.machine import Machine
-from lanerisk.monitor.situation import note_turn_signal
+from lanerisk.monitor.situation import note_offset, note_turn_signal
 from lanerisk.monitor.status import FIRST_CONDITION_BIT, NO_FORECAST, Finding
 from lanerisk.samples import Quantity
 
@@ -37,8 +38,12 @@ def step_belief(drive: Record, machine: Machine, now_s: float) -> None:
         steering = steering_at(machine.policy, speed_mps)
         blind = GAP_KEPT_UNSEEN if drive.eyes.region == UNKNOWN else 1.0
         level = level_now(drive.activity, machine.law)
-    blind = 0.0 if drive.eyes.region == ROAD else blind
+    # The gap grows from the first sample of a glance, before that is confirmed.
+    if drive.eyes.region == ROAD and not is_away(drive.eyes.seen):
+        blind = 0.0
     step_tracker(drive.tracker, machine.process, steering, speed_mps, blind, level, now_s)
+    if drive.track_record.steps:
+        predict(drive.track_record.unaided, machine.process, steering, speed_mps, blind, level)
 
 
 @kernel
@@ -47,6 +52,8 @@ def judge_inputs(drive: Record, machine: Machine, now_s: float) -> None:
     settle_gaze(drive.eyes, signals[GAZE], is_usable(signals[GAZE], now_s), now_s)
     if is_usable(signals[TURN_SIGNAL], now_s):
         note_turn_signal(drive.situation, now_s, int(signals[TURN_SIGNAL].value))
+    state = drive.tracker.belief.state
+    note_offset(drive.situation, now_s, state[WIDTH] / 2 - abs(state[OFFSET]))
     has_speed = is_usable(signals[SPEED], now_s)
     has_left = is_usable(signals[Quantity.LEFT_LINE_M.value], now_s)
     has_right = is_usable(signals[Quantity.RIGHT_LINE_M.value], now_s)
@@ -95,7 +102,10 @@ def learn_driver(drive: Record, machine: Machine, now_s: float) -> None:
     follow_gaze(drive.attention, drive.eyes, machine.habits, machine.policy, speed_mps, now_s)
     if drive.findings & NO_FORECAST:
         interrupt_activity(drive.activity)
+        drive.track_record.steps = 0
         return
+    if machine.law.driver_spread:
+        follow_trial(drive.track_record, belief, machine.law)
     turning_rad = current(drive.signals[Quantity.YAW_RATE_RADPS.value], now_s)
     turning_rad /= machine.process.steering_gain * speed_mps
     if math.isnan(turning_rad):

@@ -53,6 +53,6 @@ def _first_guess(paper: Model) -> Model:
         noise=noise,
         road=Road(3e-4, 0.2, 200.0),
         preference=Preference(0.2, 30.0),
-        level=Level(0.5, 3.0, 15.0, 0.3, 0.3),
+        level=Level(0.5, 3.0, 15.0, 0.3, 0.3, 0.15, 1.2),
         adaptation=Adaptation(steering_gain=0.3, sensor_noise=True, noise_margin=2.0, quality_power=0.5),
     )

@@ -49,6 +49,7 @@ KNOBS = (
     Knob("level", "spread", 0.7, 1.2),
     Knob("level", "sway_weight", 0.7, 0.6),
     Knob("level", "turning_weight", 0.7, 0.6),
+    Knob("level", "usual_error", 0.2, 2.0),
     Knob("adaptation", "noise_margin", 0.7, 20.0),
 )
 ROUNDS = JACOBIANS * (len(KNOBS) + STEPS_PER_JACOBIAN) + 1
