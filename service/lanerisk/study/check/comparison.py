@@ -11,6 +11,8 @@ BLOCK_S = 4.0
 """Stretches of this length count as independent."""
 FEWEST_BLOCKS = 8
 LONGEST_LAG_S = 2.0
+USUAL_LAG_S = 0.6
+"""A longer one must fit clearly better: a weaving car half a swing later looks like a flipped sign."""
 DOUBT = 0.005
 """The share of resampled recordings left out at each end of a range."""
 RESAMPLES = 400
@@ -52,7 +54,7 @@ def compare(first: Floats, second: Floats, common: Floats | None = None) -> Comp
     if not (aa * bb > 0).all():
         return None
     correlations = ab / np.sqrt(aa * bb)
-    best = np.abs(correlations).argmax(axis=1)
+    best = (np.abs(correlations) * np.where(np.abs(lags) * GRID_S > USUAL_LAG_S, 0.85, 1)).argmax(axis=1)
     rows = np.arange(RESAMPLES)
     correlation, scale = correlations[rows, best], np.sqrt(aa / bb)[rows, best]
     strength = np.abs(correlation).clip(1e-9)

@@ -56,14 +56,14 @@ def pairs_for(vehicle: Vehicle) -> list[Pair]:
     lane = HEADING, LINES
     return [
         Pair(YAW_RATE, STEERING, 0.4, True, (), 0.5, (low, high), (-0.08, 0.17)),
-        Pair(LINES, HEADING, 0.5, False, (), 0.5, (0.75, 1.33), (-0.1, 0.1)),
+        Pair(LINES, HEADING, 0.6, False, (), 0.5, (0.8, 1.25), (-0.1, 0.1)),
         Pair(HEADING, YAW_RATE, 0.45, True, (CURVATURE,), 0.3, (0.7, 1.5), (-0.08, 0.1)),
         Pair(LINES, YAW_RATE, 0.55, True, (CURVATURE,), 0.3, (0.6, 1.7), (-0.1, 0.12)),
         Pair(HEADING, STEERING, 0.45, True, (CURVATURE,), 0.3, (low, high), (-0.08, 0.3)),
         Pair(LINES, STEERING, 0.55, True, (CURVATURE,), 0.3, (low, high), (-0.1, 0.3)),
         # A camera sees a bend before the car reaches it, so no lag is wrong.
-        Pair(YAW_RATE, CURVATURE, 1.5, False, lane, 0.6, (0.7, 1.4), None),
-        Pair(STEERING, CURVATURE, 1.5, False, lane, 0.6, (1 / high, 1 / low), None),
+        Pair(YAW_RATE, CURVATURE, 2.0, False, lane, 0.6, (0.7, 1.4), None),
+        Pair(STEERING, CURVATURE, 2.0, False, lane, 0.6, (1 / high, 1 / low), None),
     ]
 
 
