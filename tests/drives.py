@@ -3,7 +3,6 @@
 import functools
 
 import numpy as np
-from support import KNOWN_MODEL
 
 from lanerisk.config import Config
 from lanerisk.monitor.replay import replay
@@ -14,6 +13,7 @@ from lanerisk.study.simulation.driver import model_drive
 from lanerisk.study.simulation.sensing import as_samples, sense
 from lanerisk.study.simulation.truth import motorway
 from lanerisk.vehicle import Vehicle
+from support import KNOWN_MODEL
 
 MARKINGS_ONLY = Quantity.SPEED_MPS, Quantity.LEFT_LINE_M, Quantity.RIGHT_LINE_M, Quantity.GAZE
 ROOM_M = 0.85

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 import scipy.linalg
-from drives import known, shipped
-from support import DATA, read_rows
 
+from drives import known, shipped
 from lanerisk.model.dynamics import STEP_S, car_step
 from lanerisk.model.policy import on_road_next_at, speed_rows, steering_at
+from support import DATA, read_rows
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from drives import MARKINGS_ONLY, Story, known, shipped
-from support import DATA
 
+from drives import MARKINGS_ONLY, Story, known, shipped
 from lanerisk.model.belief import WIDTH
 from lanerisk.model.dynamics import car_step
 from lanerisk.model.level import law_of, level_now
@@ -10,6 +9,7 @@ from lanerisk.model.policy import speed_rows, steering_at
 from lanerisk.model.predict import Predictor
 from lanerisk.monitor.monitor import Monitor, Settings
 from lanerisk.vehicle import Vehicle
+from support import DATA
 
 SITUATIONS = np.loadtxt(DATA / "known-answers" / "situations.csv", delimiter=",", skiprows=1)
 REPEATS = 1000
@@ -54,7 +54,8 @@ def plain_trajectories(monitor, risk, is_attentive, count=60_000):
     x, preferred = start[:, :3], np.outer(start[:, 5], [1, 0, 0])
     away = np.full(count, 0 if is_attentive else round(risk.eyes_off_s * 25))
     believed = x - np.c_[start[:, 3:5], np.zeros(count)] * (away > 0)[:, None]
-    level = level_now(drive.activity, law_of(model.level)) * generator.lognormal(0, model.level.spread, count)
+    level = level_now(drive.activity, law_of(model.level)) * drive.track_record.factor
+    level *= generator.lognormal(0, drive.track_record.spread, count)
     mode = generator.choice(3, count, p=drive.attention.chances[:3])
     on_road_next = policy.on_road_next[speed_rows(np.array(risk.speed_mps))]
     (a, b), offsets = map(np.array, car_step(risk.speed_mps, model.steering_gain)), []

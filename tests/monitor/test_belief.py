@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
-from drives import MARKINGS_ONLY, ROOM_M, Story, answers, between, column, known, shipped, simulated
 from numpy.lib.stride_tricks import sliding_window_view
 
+from drives import MARKINGS_ONLY, ROOM_M, Story, answers, between, column, known, shipped, simulated
 from lanerisk.model.belief import STEERING_SCALE
 from lanerisk.monitor.monitor import Monitor, Settings
 from lanerisk.monitor.replay import replay
 from lanerisk.samples import Quantity
-from lanerisk.vehicle import Vehicle
 from lanerisk.study.simulation.driver import TwoPoint
+from lanerisk.vehicle import Vehicle
 
 SENSOR_SETS = pytest.mark.parametrize("quantities", [Quantity, MARKINGS_ONLY], ids=["all", "markings"])
 LINES = Quantity.LEFT_LINE_M, Quantity.RIGHT_LINE_M
@@ -52,9 +52,15 @@ def test_the_probability_is_calibrated_against_what_then_happens(quantities):
 def test_the_shipped_model_is_not_calm_about_a_driver_unlike_itself():
     weaving = TwoPoint((0.15, 3.0, -1.2), 0.1, is_helped=True)
     truth, samples = simulated(known(), 20, 3, two_point=weaving)
-    p, departs = forecasts_and_outcomes(truth, answers(samples))
+    p, departs = (part[5000:] for part in forecasts_and_outcomes(truth, answers(samples)))
     assert 0.7 < p.mean() / departs.mean() < 2.5
     assert departs[p > np.quantile(p, 0.9)].mean() > 3 * departs[p < np.median(p)].mean()
+
+
+def test_over_minutes_it_learns_that_a_steady_driver_is_steady():
+    truth, samples = simulated(known(), 8, 3)
+    p, _ = forecasts_and_outcomes(truth, answers(samples))
+    assert p[-4500:].mean() < p[:750].mean() / 3
 
 
 @pytest.mark.parametrize(

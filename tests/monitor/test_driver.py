@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from drives import MARKINGS_ONLY, Story, answers, between, column, known, simulated
 
+from drives import MARKINGS_ONLY, Story, answers, between, column, known, simulated
 from lanerisk.config import Config
 from lanerisk.samples import Quantity
 from lanerisk.setup import Setup

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from drives import answers, column, known, shipped, simulated
 
+from drives import answers, column, known, shipped, simulated
 from lanerisk.monitor.replay import replay
 
 

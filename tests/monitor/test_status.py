@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from drives import Story, answers, between, column, known, shipped, simulated
 
+from drives import Story, answers, between, column, known, shipped, simulated
 from lanerisk.samples import SAMPLE, Quantity
 
 LINES = Quantity.LEFT_LINE_M, Quantity.RIGHT_LINE_M

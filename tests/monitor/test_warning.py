@@ -4,8 +4,8 @@ from itertools import groupby
 
 import numpy as np
 import pytest
-from drives import MARKINGS_ONLY, ROOM_M, Story, between
 
+from drives import MARKINGS_ONLY, ROOM_M, Story, between
 from lanerisk.config import Config
 from lanerisk.monitor.warning import Latch, WarningConfig
 from lanerisk.samples import Quantity

@@ -11,9 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lanerisk.model.aim import STRIDE_STEPS, aim, long_stride
-from lanerisk.model.algebra import exponential
 from lanerisk.model.chance import (
-    NOISE_LEVEL,
     TIMING,
     Chance,
     aligned,
@@ -29,6 +27,7 @@ from lanerisk.model.glances import SPELL_KINDS, Attention, draw_glances, tabulat
 from lanerisk.model.interval import Interval, count_losses, narrow, new_tally, whole_line
 from lanerisk.model.pack import WIDTH, Pack, filled, load, store
 from lanerisk.model.policy import Policy
+from lanerisk.model.tails import Tails, draw_levels, new_tails, weighted_mean
 from lanerisk.model.trajectory import START_SIZE, State, advance, from_start, look, offset_m, shock_row
 
 PATH_POINTS_PER_S = 2
@@ -64,7 +63,9 @@ class Rollout(NamedTuple):
 
     trajectories: int
     chance: Chance
+    tails: Tails
     scratch: Scratch
+    weights: Floats
     departed: Floats
     """[second, trajectory]"""
     departed_left: Floats
@@ -93,10 +94,13 @@ def new_rollout(policy: Policy, trajectories: int, horizon_s: float, seed: int) 
         direction=aligned(noise_rows, WIDTH),
         residual=aligned(noise_rows, WIDTH),
     )
+    chance = new_chance(seed, trajectories, steps, noise_rows)
     return Rollout(
         trajectories,
-        new_chance(seed, trajectories, steps, noise_rows),
+        chance,
+        new_tails(chance, trajectories),
         scratch,
+        weights=np.zeros(places),
         departed=aligned(math.ceil(steps / STEPS_PER_S), places),
         departed_left=aligned(places),
         offsets_m=aligned((steps + 1) * PATH_POINTS_PER_S // STEPS_PER_S, places),
@@ -113,7 +117,9 @@ def forecast(rollout: Rollout, policy: Policy, situation: Situation, cycle: int)
     for first in range(0, len(rollout.departed_left), WIDTH):
         count = rollout.trajectories - first
         draw_glances(scratch.blind, scratch.lasting, situation.attention, rollout.chance, first, count)
-        level = _draw_levels(rollout, situation, first)
+        level = situation.level * draw_levels(
+            rollout.weights, scratch.start[0], rollout.tails, rollout.chance, first, situation.level_spread
+        )
         noise = rollout.chance.pool[window_start(rollout.chance, cycle, first) :]
         mean = _start(scratch, situation.mean, 1.0, noise, 0.0)
         aim(scratch.weights, mean, situation.covariance, stride, scratch.blind, level, situation.limit_m)
@@ -124,12 +130,6 @@ def forecast(rollout: Rollout, policy: Policy, situation: Situation, cycle: int)
         length, drawn = split_noise(scratch.residual, scratch.direction, noise, timing)
         _integrate(rollout, situation, first, level, length, drawn)
     return _summarise(rollout)
-
-
-@inlined
-def _draw_levels(rollout: Rollout, situation: Situation, first: int) -> Pack:
-    normals = lattice_normals(rollout.chance, first, NOISE_LEVEL, rollout.scratch.start[0])
-    return situation.level * exponential(situation.level_spread * normals)
 
 
 @kernel
@@ -183,25 +183,27 @@ def _integrate(
     store(rollout.departed_left[first:], tally.left)
 
 
-@inlined
-def average_chance(chances: Floats) -> float:
-    total = 0.0
-    for chance in chances:
-        total += chance
-    return min(total / len(chances), 1.0)
-
-
 @kernel
 def _summarise(rollout: Rollout) -> Forecast:
-    count, departed = rollout.trajectories, rollout.departed[-1]
-    # Neighbours share nearly the same stratum, so their differences hold only what stratifying leaves.
+    count, departed, weights = rollout.trajectories, rollout.departed[-1], rollout.weights
+    p_departure = weighted_mean(departed[:count], weights)
+    # One trajectory on, the gaze is nearly the same; `neighbour` on, the level. The mixed difference
+    # therefore holds only what stratifying the two leaves.
     scatter = 0.0
     for index in range(1, count):
-        scatter += (departed[index] - departed[index - 1]) ** 2
-    p_departure = average_chance(departed[:count])
+        other = (index + rollout.tails.neighbour) % count
+        if other > 0:
+            scatter += (_step(rollout, index, p_departure) - _step(rollout, other, p_departure)) ** 2
     return Forecast(
         p_departure,
-        min(average_chance(rollout.departed_left[:count]), p_departure),
-        math.sqrt(scatter / (2 * count * (count - 1))),
-        average_chance(departed[count:]),
+        min(weighted_mean(rollout.departed_left[:count], weights), p_departure),
+        math.sqrt(scatter / (4 * count * (count - 2))),
+        weighted_mean(departed[count:], weights[count:]),
     )
+
+
+@inlined
+def _step(rollout: Rollout, index: int, mean: float) -> float:
+    """How much more this trajectory adds to the estimate's error than the one before."""
+    weights, departed = rollout.weights, rollout.departed[-1]
+    return weights[index] * (departed[index] - mean) - weights[index - 1] * (departed[index - 1] - mean)

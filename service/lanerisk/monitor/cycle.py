@@ -11,7 +11,8 @@ from lanerisk.model.dynamics import STEPS_PER_S, close_loop
 from lanerisk.model.glances import GAZE_NOT_KNOWN, Attention
 from lanerisk.model.level import level_now, start_activity
 from lanerisk.model.policy import steering_at
-from lanerisk.model.rollout import Rollout, Situation, average_chance, forecast
+from lanerisk.model.rollout import Rollout, Situation, forecast
+from lanerisk.model.tails import resample, weighted_mean
 from lanerisk.model.tracker import restart_tracker
 from lanerisk.model.trajectory import HEADING, OFFSET
 from lanerisk.monitor.gaze import UNKNOWN, eyes_off_s
@@ -121,8 +122,8 @@ def _report_forecast(outcomes: Outcomes, row: int, drive: Record, machine: Machi
         _rounded(result.p_if_attentive, 1e8),
     )
     for second, departed in enumerate(rollout.departed):
-        outcomes.p_by_second[row, second] = _rounded(average_chance(departed[: rollout.trajectories]), 1e8)
+        outcomes.p_by_second[row, second] = _rounded(
+            weighted_mean(departed[: rollout.trajectories], rollout.weights), 1e8
+        )
     if len(outcomes.offsets_m):
-        for point, offsets_m in enumerate(rollout.offsets_m):
-            for trajectory in range(rollout.trajectories):
-                outcomes.offsets_m[row, point, trajectory] = offsets_m[trajectory]
+        resample(outcomes.offsets_m[row], rollout.offsets_m, rollout.weights)

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from drives import as_drive, known, simulated
+from lanerisk.errors import InputError
+from lanerisk.monitor.monitor import Settings
+from lanerisk.study.drives import Drive, load_drives
+from lanerisk.study.fleet.drives import find_drives
+from lanerisk.study.learning.paper import fit_paper
+from lanerisk.study.scoring import evaluation, protocols
+from lanerisk.vehicle import Vehicle
+
+
+def test_no_driver_is_scored_by_a_model_that_was_fitted_to_them(monkeypatch):
+    drivers, fitted_to = "abacbc", []
+    drives = [
+        Drive(Vehicle(), simulated(known(), 0.2, seed)[1], str(seed), name)
+        for seed, name in enumerate(drivers)
+    ]
+
+    def fit(training, _advance):
+        fitted_to.append("".join(drive.driver for drive in training))
+        return known().model, []
+
+    monkeypatch.setattr(evaluation, "fit_full", fit)
+    evaluation.evaluate(drives, None, Settings(), 6)
+    assert fitted_to == ["bcbc", "aacc", "abab"]
+
+
+def test_drivers_come_from_folders_or_a_table(tmp_path):
+    for name in "ann/1.csv", "ann/2.csv", "bob/3.csv":
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("time_s,speed_mps\n0,20\n2,20\n")
+    sources, table = find_drives([tmp_path]), tmp_path / "drivers.txt"
+    assert np.unique([one.driver for one in load_drives(sources, known().profile)], return_inverse=True)[
+        1
+    ].tolist() == [0, 0, 1]
+    table.write_text("\ufeffdrive;driver\r\n1;x\r\n2.csv;y\r\n3;x\r\n")
+    assert [one.driver for one in load_drives(sources, known().profile, None, table)] == ["x", "y", "x"]
+    table.write_text("1,x\n")
+    with pytest.raises(InputError, match="no driver for 2"):
+        load_drives(sources, known().profile, None, table)
+
+
+def test_on_its_own_driver_the_papers_method_beats_its_baseline(monkeypatch):
+    monkeypatch.setattr(protocols, "REPEATS", 1)
+    monkeypatch.setattr(protocols, "TRANSFER_REPEATS", 1)
+    model, snippets, _ = fit_paper([as_drive(simulated(known(), 6, 1)[1])])
+    found = {(row.protocol, row.model): row for row in protocols.run_protocols(model, snippets, lambda: None)}
+    assert len(found) == 9
+    assert found["two-fold", "baseline"].error_ratio > 2
+    assert found["two-fold", "baseline"].error_p < 0.01
+    assert found["two-fold", "baseline, given the bends"].error_ratio == pytest.approx(1, abs=0.3)
