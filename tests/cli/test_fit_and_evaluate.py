@@ -37,7 +37,7 @@ def test_a_fitted_model_is_served_and_scored_on_another_drive(tmp_path):
     scores = json.loads((tmp_path / "scores" / "scores.json").read_text())
     assert all(words in shown for words in ("time to line crossing", "AttenD", "euro_ncap", "Brier skill"))
     assert scores["answered"] > 0.99
-    assert scores["scores"][0]["auc"]["value"] > 0.65
+    assert scores["scores"][0]["brier_skill"]["value"] > 0
     assert (tmp_path / "scores" / "scores.png").read_bytes().startswith(b"\x89PNG")
     assert len(read_rows(tmp_path / "scores" / "replays" / "test.csv")) == pytest.approx(9000, abs=2)
 

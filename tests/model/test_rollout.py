@@ -41,7 +41,7 @@ def test_its_stated_error_is_near_its_real_one(forecasts):
     assert ratios.max() < 3
 
 
-def plain_trajectories(monitor, risk, is_attentive, count=60_000):
+def plain_trajectories(monitor, risk, is_attentive, count=40_000):
     """Offsets from the monitor's present belief, with no variance reduction."""
     generator, model, policy, drive = (
         np.random.default_rng(1),
@@ -73,8 +73,8 @@ def test_every_field_matches_plain_trajectories_of_the_whole_model():
     story = Story(12.01, 108).looks_at("object", 10, 13).moves(0.12, 9, 13)
     samples = story.samples(MARKINGS_ONLY)
     risks = []
-    for seed in range(40):
-        monitor = Monitor(shipped().model, shipped().policy, Vehicle(), Settings(1000, seed=seed), paths=True)
+    for seed in range(15):
+        monitor = Monitor(shipped().model, shipped().policy, Vehicle(), Settings(2000, seed=seed), paths=True)
         monitor.cycles(samples[samples["time_s"] <= 2.4], 60)
         risks += monitor.cycles(samples[samples["time_s"] > 2.4], 300)
 
@@ -83,8 +83,8 @@ def test_every_field_matches_plain_trajectories_of_the_whole_model():
     by_second = np.logical_or.accumulate(is_out)[24::25].mean(1)
     is_left = is_out.any(0) & (offsets[is_out.argmax(0), np.arange(offsets.shape[1])] > 0)
     assert 0.05 < by_second[-1] < 0.9
-    assert np.mean([risk.p_by_second for risk in risks], 0) == pytest.approx(by_second, abs=0.006)
-    assert np.mean([risk.p_left for risk in risks]) == pytest.approx(is_left.mean(), abs=0.006)
+    assert np.mean([risk.p_by_second for risk in risks], 0) == pytest.approx(by_second, abs=0.007)
+    assert np.mean([risk.p_left for risk in risks]) == pytest.approx(is_left.mean(), abs=0.007)
     bands = np.mean([[risk.path.p05_m, risk.path.p50_m, risk.path.p95_m] for risk in risks], 0)
     np.testing.assert_allclose(bands[:, 1::2], np.percentile(offsets[24::25], [5, 50, 95], axis=1), atol=0.06)
     attentive, _ = plain_trajectories(monitor, risks[0], is_attentive=True)

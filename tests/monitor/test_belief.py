@@ -101,7 +101,7 @@ def test_a_lane_change_moves_it_to_the_next_lane(quantities):
     risks = story.play(quantities=quantities)
     true_m = np.interp(column(risks, "time_s"), story.times_s, story.offset_m)
     assert np.abs((column(risks, "offset_m") - true_m + 1.75) % 3.5 - 1.75).max() < 0.2
-    assert max(column(between(risks, 18, 30), "p_departure")) < 0.2
+    assert {risk.warning for risk in between(risks, 17, 30)} == {"none"}
 
 
 @pytest.mark.parametrize("lost_s", [0.6, 5])

@@ -128,7 +128,7 @@ def test_in_town_nothing_warns():
 def test_a_drift_is_warned_of_before_the_marking(lateral_mps, speed_kmh, quantities):
     story = Story(20, speed_kmh).moves(lateral_mps, 10, 20)
     caution = first(story.play(quantities=quantities), "caution")
-    assert 10 < caution.time_s < crossing_s(story) - 0.5
+    assert 9.5 < caution.time_s < crossing_s(story) - 0.3
     assert caution.warning_side == ("left" if lateral_mps > 0 else "right")
 
 

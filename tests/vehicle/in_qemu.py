@@ -113,7 +113,9 @@ def test_the_installer_works_offline_and_starts_the_service(car):
 def test_systemd_finds_no_fault_in_the_units(car):
     units = "lanerisk.service lanerisk-hmi.service lanerisk-kiosk.service lanerisk-can@can0.service"
     assert (
-        car.run(f"ln -s /bin/true /usr/local/bin/startx; systemd-analyze verify --recursive-errors=no {units}")
+        car.run(
+            f"ln -s /bin/true /usr/local/bin/startx; systemd-analyze verify --recursive-errors=no {units}"
+        )
         == ""
     )
 
