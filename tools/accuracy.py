@@ -75,8 +75,9 @@ def at_equal_catch(evaluation: Evaluation) -> Iterator[str]:
     for rule, group in groupby(
         (one for one in evaluation.warnings if OURS not in one.rule), attrgetter("rule")
     ):
-        caught, false = zip((0, 0.0), *sorted((one.caught, one.false_per_hour) for one in group), strict=True)
-        rate = np.interp(ours.caught, caught, false, right=np.inf)
+        curve = [(0, 0.0), *((one.caught, one.false_per_hour) for one in group)]
+        best = {count: min(false for caught, false in curve if caught >= count) for count, _ in sorted(curve)}
+        rate = np.interp(ours.caught, list(best), list(best.values()), right=np.inf)
         yield f"To catch {ours.caught}: {rule} gives {rate:.1f} false an hour, and our alerts {ours.false_per_hour:.1f}."
 
 

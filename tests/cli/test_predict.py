@@ -29,6 +29,7 @@ def test_a_german_spreadsheet_reads_the_same(tmp_path):
     ("old", "new", "complaint"),
     [
         ("\n26.8,", "\n96.5,", 'line 2: speed_mps cannot be "96.5"'),
+        ("\n26.8,", "\n#N/A,", 'line 2: speed_mps cannot be "#N/A"'),
         ("\n26.8,", "\n,", "line 2: speed_mps cannot be"),
         ("\n26.8,", "\n26,8,", "line 2: this row has 12 cells"),
         ("eyes_off_s", "eyes", "one column for each of: eyes_off_s"),

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 
 from lanerisk.errors import InputError
@@ -9,10 +10,12 @@ from lanerisk.inputs.text import read_text
 
 LARGEST_TABLE_MB = 100
 
+_COMMENT = re.compile("#(?![A-Z]{2}|N/A)")  # a spreadsheet's #N/A or #REF! is a value
+
 
 def read_rows(path: Path) -> list[tuple[int, list[str]]]:
     """Each row that is neither empty nor a comment, with its line number."""
-    text = read_text(path, LARGEST_TABLE_MB)
+    text = read_text(path, LARGEST_TABLE_MB).replace("−", "-")
     if "\0" in text:
         raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.")
     # A decimal comma can be as common as the delimiter, but is not on every line.
@@ -23,4 +26,4 @@ def read_rows(path: Path) -> list[tuple[int, list[str]]]:
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}. Look for an unclosed quote.") from error
-    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("#")]
+    return [(line, cells) for line, cells in rows if any(cells) and not _COMMENT.match(cells[0])]

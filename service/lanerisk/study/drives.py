@@ -20,6 +20,7 @@ from lanerisk.study.signals import Signals
 
 MOST_SAMPLES = 100_000_000
 """About 70 hours of the reference bus, in 2.4 GB."""
+DRIVE_COLUMNS, DRIVER_COLUMNS = ("drive", "clip", "file"), ("driver", "participant", "vehicle")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +69,18 @@ def _drivers(sources: Sequence[Source], table: Path | None) -> list[str]:
     if table is None:
         folders = [str(files[0].resolve().parent) for _, files in sources]
         return folders if len(set(folders)) > 1 else [name for name, _ in sources]
-    drivers = {cells[0].casefold(): cells[1] for _, cells in read_rows(table) if len(cells) > 1}
+    rows = [[cell.casefold() for cell in cells] for _, cells in read_rows(table)]
+    key, column = _column(rows, DRIVE_COLUMNS, 0), _column(rows, DRIVER_COLUMNS, 1)
+    rows = [row for row in rows if len(row) > max(column, key)]
+    drivers = {row[key]: row[column] for row in rows}
     found = [
         drivers.get(name.casefold()) or drivers.get(files[0].name.casefold(), "") for name, files in sources
     ]
     if "" in found:
         missing = sources[found.index("")].name
-        raise InputError(
-            f"{table} names no driver for {missing}. Add a row: the drive's name, then its driver."
-        )
+        raise InputError(f"{table} names no driver for {missing}. It needs the columns drive and driver.")
     return found
+
+
+def _column(rows: list[list[str]], titles: Sequence[str], usual: int) -> int:
+    return next((row.index(title) for title in titles for row in rows if title in row), usual)

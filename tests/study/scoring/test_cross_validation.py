@@ -4,6 +4,7 @@ import pytest
 from drives import as_drive, known, simulated
 from lanerisk.errors import InputError
 from lanerisk.monitor.monitor import Settings
+from lanerisk.samples import Quantity
 from lanerisk.study.drives import Drive, load_drives
 from lanerisk.study.fleet.drives import find_drives
 from lanerisk.study.learning.paper import fit_paper
@@ -35,11 +36,18 @@ def test_drivers_come_from_folders_or_a_table(tmp_path):
     assert np.unique([one.driver for one in load_drives(sources, known().profile)], return_inverse=True)[
         1
     ].tolist() == [0, 0, 1]
-    table.write_text("\ufeffdrive;driver\r\n1;x\r\n2.csv;y\r\n3;x\r\n")
+    table.write_text("\ufeffDriver;Drive\r\nx;1\r\ny;2.csv\r\nx;3\r\n")
     assert [one.driver for one in load_drives(sources, known().profile, None, table)] == ["x", "y", "x"]
     table.write_text("1,x\n")
     with pytest.raises(InputError, match="no driver for 2"):
         load_drives(sources, known().profile, None, table)
+
+
+def test_a_drive_with_a_flipped_sign_is_not_learnt_from():
+    _, samples = simulated(known(), 2, 1)
+    samples["value"] *= np.where(samples["quantity"] == Quantity.STEERING_RAD, -1, 1)
+    with pytest.raises(InputError, match="contradict each other"):
+        fit_paper([as_drive(samples)])
 
 
 def test_on_its_own_driver_the_papers_method_beats_its_baseline(monkeypatch):

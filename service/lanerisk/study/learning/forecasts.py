@@ -4,17 +4,20 @@ Departures are rare, so each moment is also asked about a wider car. The model d
 width, so a forecast that is true for every width is true for the real one.
 """
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from lanerisk.model.compiled import Floats, Integers, Mask
+from lanerisk.model.compiled import Floats, Integers, Mask, Record
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.model.parameters import Model
+from lanerisk.model.policy import tabulate
+from lanerisk.model.rollout import new_rollout
 from lanerisk.monitor.cycle import Outcomes, new_outcomes, run_cycles
 from lanerisk.monitor.drive import new_drive
-from lanerisk.monitor.machine import Machine
+from lanerisk.monitor.machine import Machine, new_machine
 from lanerisk.monitor.status import NO_FORECAST
 from lanerisk.study.drives import Drive
 
@@ -57,6 +60,13 @@ def forecast_at(
     run_cycles(outcomes, new_drive(model, drive.vehicle), machine, drive.samples, drive.cycles[0])
     outcomes.p_by_second[outcomes.values["findings"] & NO_FORECAST != 0] = np.nan
     return outcomes
+
+
+def watch(model: Model, drives: Iterable[Drive]) -> Iterator[Record]:
+    """The outcome of every cycle of each drive, without forecasts."""
+    policy = tabulate(model)
+    machine = new_machine(model, policy, new_rollout(policy, 10, HORIZON_S, 0))
+    return (forecast_at(model, machine, drive, drive.cycles, np.nan).values for drive in drives)
 
 
 def hazards(model: Model, machine: Machine, questions: Questions) -> Floats:

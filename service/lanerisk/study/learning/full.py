@@ -7,11 +7,9 @@ import numpy as np
 
 from lanerisk.model.parameters import Adaptation, Level, Model, Noise, Preference, Road
 from lanerisk.model.policy import tabulate
-from lanerisk.model.rollout import new_rollout
-from lanerisk.monitor.machine import new_machine
 from lanerisk.study.drives import Drive
 from lanerisk.study.learning import refine
-from lanerisk.study.learning.forecasts import HORIZON_S, forecast_at
+from lanerisk.study.learning.forecasts import watch
 from lanerisk.study.learning.gaze_modes import find_spells, fit_modes
 from lanerisk.study.learning.paper import fit_paper
 
@@ -28,10 +26,7 @@ def fit_full(
     advance(_PAPER_ROUNDS / _ROUNDS)
     model = _first_guess(paper.model)
     policy = tabulate(model)
-    machine = new_machine(model, policy, new_rollout(policy, refine.TRAJECTORIES, HORIZON_S, 0))
-    spells = np.concatenate(
-        [find_spells(forecast_at(model, machine, one, one.cycles, np.nan).values) for one in drives]
-    )
+    spells = np.concatenate([find_spells(outcomes) for outcomes in watch(model, drives)])
     model = fit_modes(model, policy, spells)
     advance(_GAZE_ROUNDS / _ROUNDS)
     model = refine.refine(model, tabulate(model), drives, lambda: advance(1 / _ROUNDS))

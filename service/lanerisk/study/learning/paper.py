@@ -10,8 +10,10 @@ from lanerisk.errors import InputError
 from lanerisk.model.dynamics import STEP_S
 from lanerisk.model.parameters import Model, Noise, Reward, Road, Sensors
 from lanerisk.model.sensors import STEERING_SENSOR
+from lanerisk.monitor.status import Finding
 from lanerisk.study.drives import Drive
 from lanerisk.study.learning.em import fit_kinematics
+from lanerisk.study.learning.forecasts import watch
 from lanerisk.study.learning.ioc import FEATURES, TOLERANCE, fit_rewards
 from lanerisk.study.learning.kinematics import KAPPA, PHI, WIDTH, Y
 from lanerisk.study.learning.segments import find_segments
@@ -20,6 +22,7 @@ from lanerisk.study.learning.snippets import Snippets, cut_snippets
 USUAL_STEERING_GAIN = 1 / 64
 FIRST_REWARD = Reward(0.2, 1.2, 30.0, 100.0, 0.04, -3.6)
 FEWEST_SNIPPETS = 20
+WIDEST_SCALE = 6.0
 
 
 class PaperFit(NamedTuple):
@@ -36,9 +39,14 @@ def fit_paper(drives: Sequence[Drive]) -> PaperFit:
             "The drives hold no lane keeping to learn from: 5 s above 50 km/h with both markings seen, and "
             "no turn signal, lane change or hard manoeuvre near. `lanerisk check` shows each signal."
         )
+    _require_agreement(drives)
     seen = np.mean(np.concatenate([np.isfinite(segment.readings) for segment in segments]), axis=0) > 0.02
     nominal_gain = drives[0].vehicle.steering_gain_1pm or USUAL_STEERING_GAIN
     kinematics, motions = fit_kinematics(segments, nominal_gain, seen[STEERING_SENSOR])
+    if not 1 / WIDEST_SCALE < kinematics.steering_scale < WIDEST_SCALE:
+        raise InputError(
+            "The steering angle does not explain the car's motion. Run `lanerisk check` on the drives."
+        )
     snippets = cut_snippets(motions)
     if snippets is None or len(snippets.segment) < FEWEST_SNIPPETS:
         raise InputError(
@@ -78,3 +86,13 @@ def fit_paper(drives: Sequence[Drive]) -> PaperFit:
     ]:
         notes.append(f"The drives lack these sensors, whose noise keeps its default: {', '.join(unseen)}.")
     return PaperFit(msgspec.structs.replace(model, reward=match.reward), snippets, notes)
+
+
+def _require_agreement(drives: Sequence[Drive]) -> None:
+    plain = Model(1, USUAL_STEERING_GAIN, Noise(0.002, 5e-4, 0.0), FIRST_REWARD)
+    for drive, outcomes in zip(drives, watch(plain, drives), strict=True):
+        if np.mean(outcomes["findings"] & Finding.SENSORS_DISAGREE != 0) > 0.2:
+            raise InputError(
+                f"{drive.name}: its sensors contradict each other, as after a flipped sign or a wrong unit. "
+                "`lanerisk check` names the line of the profile to change."
+            )
