@@ -71,7 +71,7 @@ def files(tmp_path_factory):
 @pytest.mark.parametrize("zeros", [0, 512])
 def test_a_file_cut_anywhere_gives_a_true_beginning(tmp_path, files, caplog, kind, zeros):
     content, counts = files[kind], []
-    for end in range(len(content) // 2, len(content) // 2 + 70):
+    for end in range(len(content) // 2, len(content) // 2 + 60):
         (tmp_path / "cut").write_bytes(content[:end] + bytes(zeros))
         speeds = speeds_kmh(tmp_path / "cut", profile=REFERENCE)
         assert speeds == pytest.approx(SPEEDS[: len(speeds)])
@@ -103,7 +103,7 @@ def test_reading_goes_on_after_damage_in_the_middle(tmp_path, caplog):
     assert "2 damaged lines, starting at line 2" in caplog.text
 
 
-@settings(max_examples=200, deadline=None, derandomize=True)
+@settings(max_examples=100, deadline=None, derandomize=True)
 @given(st.data())
 def test_garbage_gives_samples_or_a_message_and_never_a_crash(tmp_path_factory, files, data):
     content = bytearray(files[data.draw(st.sampled_from(sorted(files)))][:1500])

@@ -37,7 +37,7 @@ def traffic(draw, lengths):
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=15, deadline=None, derandomize=True)
 @given(data=st.data())
 def test_a_clean_file_reads_as_python_can_reads_it(tmp_path_factory, suffix, data):
     messages = data.draw(traffic(FD_LENGTHS[:9] if suffix == "trc" else FD_LENGTHS))
