@@ -78,7 +78,7 @@ def at_equal_catch(evaluation: Evaluation) -> Iterator[str]:
         curve = [(0, 0.0), *((one.caught, one.false_per_hour) for one in group)]
         best = {count: min(false for caught, false in curve if caught >= count) for count, _ in sorted(curve)}
         rate = np.interp(ours.caught, list(best), list(best.values()), right=np.inf)
-        yield f"To catch {ours.caught}: {rule} gives {rate:.1f} false an hour, and our alerts {ours.false_per_hour:.1f}."
+        yield f"False an hour to catch {ours.caught}: {rule} {rate:.1f}, ours {ours.false_per_hour:.1f}."
 
 
 if __name__ == "__main__":

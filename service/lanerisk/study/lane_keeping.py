@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from lanerisk.model.compiled import Floats, Mask
+from lanerisk.model.compiled import Floats, Integers, Mask
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.monitor.situation import ACTIVE_FROM_MPS
 from lanerisk.samples import Quantity, TurnSignal
@@ -68,6 +68,15 @@ def find_lane_keeping(drive: Signals) -> LaneKeeping:
         is_free & ~_near(is_hard | (nearer_m < ASTRIDE_M), AFTER_MANOEUVRE_S, AFTER_MANOEUVRE_S),
         is_free & is_lane & (margin_m > 0),
     )
+
+
+def find_departures(keeping: LaneKeeping, horizon_s: float) -> tuple[Integers, Integers]:
+    """The moments to score, and for each the step at which the car departs within the horizon, or -1."""
+    horizon, has_gaze = round(horizon_s * STEPS_PER_S), np.isfinite(keeping.gaze)
+    steps = np.flatnonzero((keeping.is_moment & (has_gaze | ~has_gaze.any()))[:-horizon])
+    out = np.r_[np.flatnonzero(keeping.lasting_margin_m < 0), 2 * len(has_gaze) + horizon]
+    departure = out[np.searchsorted(out, steps)]
+    return steps, np.where(departure - steps <= horizon, departure, -1)
 
 
 def runs(mask: Mask) -> list[slice]:

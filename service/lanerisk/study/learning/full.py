@@ -24,7 +24,12 @@ def fit_full(
     """Returns the model and notes on it. `advance` gets each share of the work as it is done."""
     paper = fit_paper(drives)
     advance(_PAPER_ROUNDS / _ROUNDS)
-    model = _first_guess(paper.model)
+    note = "The noise and the further tables are then fitted to the service's own forecasts."
+    return fit_beyond(first_guess(paper.model), drives, advance), [*paper.notes, note]
+
+
+def fit_beyond(model: Model, drives: Sequence[Drive], advance: Callable[[float], None]) -> Model:
+    """What is 0 in the given model stays switched off."""
     policy = tabulate(model)
     spells = np.concatenate([find_spells(outcomes) for outcomes in watch(model, drives)])
     model = fit_modes(model, policy, spells)
@@ -32,13 +37,10 @@ def fit_full(
     model = refine.refine(model, tabulate(model), drives, lambda: advance(1 / _ROUNDS))
     model = fit_modes(model, policy, spells)  # the new noise has changed what a glance costs
     advance(_GAZE_ROUNDS / _ROUNDS)
-    return model, [
-        *paper.notes,
-        "The noise and the further tables are then fitted to the service's own forecasts.",
-    ]
+    return model
 
 
-def _first_guess(paper: Model) -> Model:
+def first_guess(paper: Model) -> Model:
     # The smoother books a camera's slow errors to the car, so its offset noise is only an upper limit.
     noise = Noise(
         min(max(paper.noise.offset_m, 1e-3), 0.004), min(max(paper.noise.heading_rad, 1e-4), 6e-4), 0.0

@@ -15,6 +15,7 @@ from lanerisk.monitor.risk import Risk
 from lanerisk.monitor.warning import Warner, WarningConfig, new_rule
 from lanerisk.samples import Gaze
 from lanerisk.study.drives import Drive
+from lanerisk.study.lane_keeping import find_departures
 
 OURS = "lanerisk"
 DISTRACTED_S, DISTRACTION_WINDOW_S = 1, 3
@@ -82,12 +83,8 @@ class Tracker:
             yield risks
 
     def track(self, number: int, horizon_s: float) -> Track:
-        keeping, horizon = self._drive.keeping, round(horizon_s * STEPS_PER_S)
-        has_gaze = np.isfinite(keeping.gaze)
-        steps = np.flatnonzero((keeping.is_moment & (has_gaze | ~has_gaze.any()))[:-horizon])
-        out = np.r_[np.flatnonzero(keeping.lasting_margin_m < 0), 2 * len(has_gaze) + horizon]
-        departure = out[np.searchsorted(out, steps)]
-        departure = np.where(departure - steps <= horizon, departure, -1)
+        keeping = self._drive.keeping
+        steps, departure = find_departures(keeping, horizon_s)
         away = np.r_[0, np.cumsum(keeping.gaze > Gaze.ROAD)]
         away_steps = away[departure] - away[np.maximum(departure - DISTRACTION_WINDOW_S * STEPS_PER_S, 0)]
         return Track(
