@@ -58,6 +58,11 @@ def test_moments_are_ranked_apart_and_shown_from_where_the_risk_rose():
     assert (near.crossed_s, near.is_seen_throughout, unseen.is_seen_throughout) == (None, True, False)
 
 
+def test_a_peak_that_rises_from_a_plateau_is_listed_once():
+    found = riskiest_moments(drive(40, (0, 40, {"p_departure": 0.2}), (20, 22, {"p_departure": 0.9})))
+    assert [round(moment.peak, 1) for moment in found] == [0.9, 0.2, 0.2]
+
+
 def test_a_calm_drive_has_one_moment_and_a_blind_one_has_none():
     assert len(riskiest_moments(drive(30))) == 1
     assert riskiest_moments(drive(30, (0, 30, BLIND))) == []

@@ -12,7 +12,7 @@ from lanerisk.study.fleet.aftermath import LONGEST_BLIND_S
 from lanerisk.study.report.trace import LEVELS, Trace
 
 MOST_MOMENTS = 6
-LEAST_PEAK = 0.05
+LEAST_PEAK = 0.1
 """Lesser peaks are left out, unless the drive has no other."""
 APART_CYCLES = 5 * STEPS_PER_S
 LONGEST_RISE_CYCLES = 3 * STEPS_PER_S
@@ -50,7 +50,8 @@ def riskiest_moments(trace: Trace) -> list[Moment]:
         unbroken = _stretch(peak, trace.breaks(), len(chance))
         rise = max(peak - LONGEST_RISE_CYCLES, unbroken.start)
         moments.append(_describe(trace, rise + int(is_high[rise:].argmax()), peak, unbroken))
-        rank[max(episode.start - APART_CYCLES, 0) : episode.stop + APART_CYCLES] = -1
+        taken = slice(max(episode.start - APART_CYCLES, 0), episode.stop + APART_CYCLES)
+        rank[taken] = chance[taken] = -1
     return moments
 
 
