@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DRIVES ?= ../shared/data/100car
 
-.PHONY: setup demo test test-vehicle bench
+.PHONY: setup demo test test-vehicle bench model accuracy
 
 setup: .venv/installed
 
@@ -25,3 +26,18 @@ test-vehicle: setup
 
 bench: setup
 	PYTHONPATH=tools $(BIN)/python -m bench $(ONLY)
+
+model: setup
+	$(BIN)/lanerisk fit $(DRIVES)/logs --out service/lanerisk/model/default.toml \
+		--note "Fitted to the VTTI 100-Car Naturalistic Driving Study (doi 10.15787/VTT1/CEU6RB)."
+
+# Every figure of docs/accuracy.md and docs/warnings.md. It takes about an hour.
+accuracy: setup
+	$(BIN)/lanerisk evaluate $(DRIVES)/logs --drivers $(DRIVES)/clips.csv --refit --out build/accuracy
+	$(BIN)/python $(DRIVES)/score.py build/accuracy/replays
+	$(BIN)/python tools/paired_difference.py $(DRIVES) build/accuracy/replays
+	$(BIN)/python tools/ablation.py $(DRIVES)/logs $(DRIVES)/clips.csv
+	$(BIN)/lanerisk evaluate $(DRIVES)/logs --paper
+	$(BIN)/lanerisk simulate --minutes 30 --model tests/data/known-answers/model.toml --out build/paper.log
+	$(BIN)/lanerisk evaluate build/paper.log --paper
+	$(BIN)/python tools/accuracy.py

@@ -51,10 +51,10 @@ def attentive(course: Course, generator: np.random.Generator) -> Truth:
 
 
 DRIVERS: dict[str, tuple[Driver, int]] = {
-    "own": (driving_like(SHIPPED.model), 2),
+    "own": (driving_like(SHIPPED.model), 10),
     "paper": (driving_like(KNOWN.model), 2),
     "two-point": (driving_like(KNOWN.model, TwoPoint((0.15, 3.0, -1.2), 0.1, is_helped=True)), 2),
-    "distracted": (driving_like(msgspec.structs.replace(KNOWN.model, gaze=SHIPPED.model.gaze)), 10),
+    "distracted": (driving_like(msgspec.structs.replace(KNOWN.model, gaze=SHIPPED.model.gaze)), 5),
     "attentive": (attentive, 5),
 }
 """Each with its hours."""

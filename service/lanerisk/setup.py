@@ -34,7 +34,11 @@ class Setup:
         config = self.config
         return Settings(config.trajectories, config.horizon, config.seed, config.adapt, config.warning)
 
-    def new_monitor(self, *, paths: bool = False, calibration: Calibration | None = None) -> Monitor:
+    def new_monitor(
+        self, *, paths: bool = False, calibration: Calibration | None = None, cores: int = 1
+    ) -> Monitor:
         """`paths` fills each Risk's `path`, which a CSV row leaves out."""
         vehicle = self.profile.vehicle
-        return Monitor(self.model, self.policy, vehicle, self.settings, paths=paths, calibration=calibration)
+        return Monitor(
+            self.model, self.policy, vehicle, self.settings, paths=paths, calibration=calibration, cores=cores
+        )

@@ -24,6 +24,14 @@ def test_the_batch_size_changes_nothing(samples, batches, jump_s):
     assert [risk for batch in risks for risk in batch] == answers(samples)
 
 
+def test_the_number_of_cores_changes_nothing(samples):
+    one, three = (
+        list(replay(np.array_split(samples, 3), shipped().new_monitor(paths=True, cores=cores)))
+        for cores in (1, 3)
+    )
+    assert one == three
+
+
 @pytest.mark.parametrize("kept", [500, 2001, 4444])
 def test_cutting_a_recording_short_changes_no_earlier_row(samples, kept):
     short = answers(samples[:kept])

@@ -4,24 +4,24 @@ import signal
 import subprocess
 import sys
 import threading
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import takewhile
 from typing import Annotated
 
-import can
 from msgspec.structs import replace
 from typer import Option
 
+from lanerisk.address import DEFAULT_ADDRESS
 from lanerisk.cli.options import ROLLOUT, with_config
-from lanerisk.config import DEFAULT_ADDRESS, Config
+from lanerisk.config import Config
 from lanerisk.live.loop import serve
 from lanerisk.outputs.subscriber import messages
 from lanerisk.outputs.terminal import show
 from lanerisk.setup import Setup
-from lanerisk.study.simulation.reference_bus import Frame, as_frames
+from lanerisk.study.simulation.player import play
+from lanerisk.study.simulation.reference_bus import as_frames
 from lanerisk.study.simulation.showcase import DURATION_S, showcase
 
 CHANNEL = "demo"
@@ -55,7 +55,7 @@ def demo(
             log.info("The display is at %s", running.enter_context(_display(address)))
 
         def start_driving() -> None:
-            threads.submit(_play, frames, stopping)
+            threads.submit(play, frames, CHANNEL, stopping)
 
         service = threads.submit(serve, setup, stopping, seconds, on_ready=start_driving)
         show(takewhile(lambda _: not service.done(), messages(address, latest_only=True)), address)
@@ -76,12 +76,3 @@ def _display(address: str) -> Iterator[str]:
             yield process.stdout.readline().strip()
         finally:
             process.terminate()
-
-
-def _play(frames: Iterable[Frame], stopping: threading.Event) -> None:
-    with can.Bus(CHANNEL, "virtual", ignore_config=True) as bus:
-        start_s = time.monotonic()
-        for time_s, can_id, data in frames:
-            if stopping.wait(start_s + time_s - time.monotonic()):
-                return
-            bus.send(can.Message(arbitration_id=can_id, data=data, is_extended_id=False))

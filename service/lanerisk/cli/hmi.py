@@ -4,15 +4,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from lanerisk.address import DEFAULT_ADDRESS
 from lanerisk.hmi.server import serve
-
-SERVICE_ADDRESS = "tcp://127.0.0.1:5557"  # as in the config, whose import would load the model
 
 
 def hmi(
     address: Annotated[
         str, Argument(metavar="[ADDR]", help="Where the service publishes.")
-    ] = SERVICE_ADDRESS,
+    ] = DEFAULT_ADDRESS,
     listen: Annotated[str, Option(metavar="HOST:PORT", help="Where to serve the page.")] = "127.0.0.1:8557",
     silent: Annotated[
         bool, Option("--silent", help="For baseline drives: no warning, risk or sound.")

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from lanerisk.config import DEFAULT_ADDRESS
+from lanerisk.address import DEFAULT_ADDRESS
 from lanerisk.outputs.subscriber import messages
 from lanerisk.outputs.terminal import show
 

@@ -46,7 +46,7 @@ def new_outcomes(
 ) -> Outcomes:
     values = np.empty(len(cycles), OUTCOME)
     values["cycle"], values["car_width_m"] = cycles, car_widths_m
-    offsets_m = np.empty((len(cycles) * paths, len(rollout.offsets_m), rollout.trajectories))
+    offsets_m = np.zeros((len(cycles) * paths, len(rollout.offsets_m), rollout.trajectories), np.float32)
     return Outcomes(values, np.empty((len(cycles), len(rollout.departed))), offsets_m)
 
 
@@ -112,7 +112,7 @@ def _report_forecast(outcomes: Outcomes, row: int, drive: Record, machine: Machi
     )
     result = forecast(rollout, machine.policy, situation, cycle)
     if not math.isfinite(result.p_departure + result.p_error + result.p_if_attentive):
-        drive.findings = outcome.findings = drive.findings | Finding.FILTER_RESET
+        outcome.findings |= Finding.FILTER_RESET.value
         return
 
     outcome.p_departure, outcome.p_left = _rounded(result.p_departure, 1e8), _rounded(result.p_left, 1e8)

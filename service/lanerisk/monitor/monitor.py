@@ -11,7 +11,8 @@ from lanerisk.model.parameters import Model
 from lanerisk.model.policy import Policy
 from lanerisk.model.rollout import PATH_POINTS_PER_S, new_rollout
 from lanerisk.monitor.calibration import Calibration, apply_calibration, read_calibration
-from lanerisk.monitor.cycle import Outcomes, new_outcomes, run_cycles
+from lanerisk.monitor.crew import MOST_CORES, run_shared
+from lanerisk.monitor.cycle import Outcomes, new_outcomes
 from lanerisk.monitor.drive import new_drive
 from lanerisk.monitor.machine import new_machine
 from lanerisk.monitor.risk import Path, Risk
@@ -44,11 +45,17 @@ class Monitor:
         *,
         paths: bool = False,
         calibration: Calibration | None = None,
+        cores: int = 1,
     ) -> None:
         model = model if settings.adapt else model.without_adaptation()
         self._model, self._vehicle, self._settings, self._paths = model, vehicle, settings, paths
-        rollout = new_rollout(policy, settings.trajectories, settings.horizon_s, settings.seed)
-        self._machine = new_machine(model, policy, rollout)
+        self._machines = [
+            new_machine(
+                model, policy, new_rollout(policy, settings.trajectories, settings.horizon_s, settings.seed)
+            )
+            for _ in range(min(cores, MOST_CORES))
+        ]
+        rollout = self._machines[0].rollout
         self._path_times_s = [(point + 1) / PATH_POINTS_PER_S for point in range(len(rollout.offsets_m))]
         self._path_ranks = (np.array([0.05, 0.5, 0.95]) * settings.trajectories).astype(int)
         self._first_calibration = calibration
@@ -76,9 +83,8 @@ class Monitor:
         self._next_cycle = first_cycle + count
         outcomes = self._run(samples, first_cycle, count, missed)
         risks = list(map(self._risk, outcomes.values.tolist(), outcomes.p_by_second.tolist()))
-        for risk, offsets_m in zip(risks, outcomes.offsets_m, strict=False):
-            if risk.p_departure is not None:
-                risk.path = self._path(offsets_m)
+        if self._paths:
+            self._add_paths(risks, outcomes.offsets_m)
         return risks
 
     def _start_drive(self) -> None:
@@ -89,8 +95,8 @@ class Monitor:
 
     def _run(self, samples: Samples, first_cycle: int, count: int, missed: int) -> Outcomes:
         cycles = np.arange(first_cycle, first_cycle + count)
-        outcomes = new_outcomes(cycles, self._vehicle.width_m, self._machine.rollout, self._paths)
-        run_cycles(outcomes, self.drive, self._machine, np.ascontiguousarray(samples), first_cycle - missed)
+        outcomes = new_outcomes(cycles, self._vehicle.width_m, self._machines[0].rollout, self._paths)
+        run_shared(outcomes, self.drive, self._machines, np.ascontiguousarray(samples), first_cycle - missed)
         return outcomes
 
     def _risk(self, outcome: tuple[Any, ...], by_second: list[float]) -> Risk:
@@ -116,6 +122,9 @@ class Monitor:
         self._seq += 1
         return risk
 
-    def _path(self, offsets_m: Floats) -> Path:
+    def _add_paths(self, risks: list[Risk], offsets_m: Floats) -> None:
         offsets_m.sort()
-        return Path(self._path_times_s, *offsets_m.take(self._path_ranks, axis=1).T.round(3).tolist())
+        bands_m = offsets_m.take(self._path_ranks, axis=2).mT.astype(float).round(3).tolist()
+        for risk, bands in zip(risks, bands_m, strict=True):
+            if risk.p_departure is not None:
+                risk.path = Path(self._path_times_s, *bands)

@@ -13,6 +13,7 @@ from msgspec.structs import astuple
 from lanerisk.inputs.values import Marker
 from lanerisk.monitor.risk import Risk
 from lanerisk.outputs.files import replacing
+from lanerisk.outputs.spreadsheet import guarded
 from lanerisk.study.fleet.aftermath import Aftermath, WarningLog
 from lanerisk.study.fleet.periods import GlanceTimer, Period, PeriodMeter
 
@@ -85,6 +86,6 @@ def _write(path: Path, shape: type[Struct], rows: Iterable[Struct], inputs: Sequ
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"  # or a spreadsheet would run a marker or a file name as a formula
+    if isinstance(value, str):
+        return guarded(value)
     return round(value, 6) if isinstance(value, float) else value

@@ -1,6 +1,7 @@
 """Replays one drive, in this process or in a worker."""
 
 import logging
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -39,13 +40,14 @@ def risks_of(
     on_progress: Callable[[int], None] | None = None,
     *,
     paths: bool = False,
+    cores: int = os.cpu_count() or 1,
 ) -> Iterator[list[Risk]]:
     on_marker = analyst.note if analyst else lambda marker: None
     if folder := recorded_folder(drive.files):
         risks = RecordedDrive(folder, setup.config).risks(on_progress, on_marker, paths=paths)
     else:
         samples = read_drive(drive.files, setup.profile, setup.config.bus, on_progress, on_marker)
-        risks = replay(samples, setup.new_monitor(paths=paths))
+        risks = replay(samples, setup.new_monitor(paths=paths, cores=cores))
     return analyst.watch(risks) if analyst else risks
 
 
@@ -55,7 +57,7 @@ def run_job(job: Job) -> Outcome:
         try:
             analyst = Analyst(job.drive.name)
             with replacing(job.out, job.drive.files) as file:
-                write_risks(risks_of(job.setup, job.drive, analyst), file)
+                write_risks(risks_of(job.setup, job.drive, analyst, cores=1), file)
             return Outcome(analyst.summary(), remarks)
         except Exception as error:
             return failure(job, error)

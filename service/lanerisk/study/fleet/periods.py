@@ -6,6 +6,7 @@ from collections import Counter
 from msgspec import Struct
 
 from lanerisk.model.dynamics import STEPS_PER_S
+from lanerisk.monitor.gaze import LONGEST_BLINK_S, SHORTEST_LOOK_S
 from lanerisk.monitor.risk import Risk
 
 LONG_GLANCE_S = 2.0
@@ -117,6 +118,10 @@ class GlanceTimer:
         lengths_s = []
         for risk in risks:
             if risk.eyes_off_s:
+                if (
+                    not self._cycles_away and risk.gaze == "eyes_closed"
+                ):  # confirmed later, as it might be a blink
+                    self._cycles_away = round((LONGEST_BLINK_S - SHORTEST_LOOK_S) * STEPS_PER_S)
                 self._cycles_away += 1
             elif self._cycles_away:
                 lengths_s += [self._cycles_away / STEPS_PER_S] if risk.gaze == "road" else []

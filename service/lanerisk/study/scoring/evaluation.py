@@ -1,5 +1,6 @@
 """Scores a model on drives, or a model fitted anew without each fold of drivers."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -60,7 +61,9 @@ def evaluate(
         for number in np.flatnonzero(folds == fold).tolist():
             drive = drives[number]
             tracker = Tracker(drive, settings.warning)
-            risks = tracker.listen(Monitor(served, policy, drive.vehicle, settings))
+            risks = tracker.listen(
+                Monitor(served, policy, drive.vehicle, settings, cores=os.cpu_count() or 1)
+            )
             if results:
                 with replacing(results / f"{drive.name}.csv") as file:
                     write_risks(risks, file)
