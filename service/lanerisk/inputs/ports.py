@@ -13,8 +13,6 @@ if TYPE_CHECKING:
 Content: TypeAlias = tuple[int, bytes]
 """A frame's key and data."""
 
-_MOST_AT_ONCE = 64
-
 
 def open_port(bus: Any, interface: str) -> Callable[[float], list[Content]]:
     """A function that gives the frames that have come, waiting up to so many seconds for the first."""
@@ -22,9 +20,9 @@ def open_port(bus: Any, interface: str) -> Callable[[float], list[Content]]:
 
 
 def _receive(bus: "can.BusABC", timeout_s: float) -> list[Content]:
-    frames: list[Content] = []
-    while len(frames) < _MOST_AT_ONCE and (message := bus.recv(0 if frames else timeout_s)) is not None:
-        flags = EXTENDED * message.is_extended_id | REMOTE * message.is_remote_frame
-        key = ERROR if message.is_error_frame else message.arbitration_id & ID_BITS | flags
-        frames.append((key, bytes(message.data[:DATA_BYTES])))
-    return frames
+    # One at a time: gathering more could take so long on a slow computer that they counted as a backlog.
+    if (message := bus.recv(timeout_s)) is None:
+        return []
+    flags = EXTENDED * message.is_extended_id | REMOTE * message.is_remote_frame
+    key = ERROR if message.is_error_frame else message.arbitration_id & ID_BITS | flags
+    return [(key, bytes(message.data[:DATA_BYTES]))]
