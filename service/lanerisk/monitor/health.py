@@ -41,10 +41,10 @@ SIGNAL = np.dtype(
 
 
 @kernel
-def note_arrival(signal: Record, time_s: float, valid: bool) -> None:
+def note_arrival(signal: Record, time_s: float, valid: bool, longest_period_s: float) -> None:
     interval_s = time_s - signal.arrived_s
     if 1e-3 < interval_s < math.inf:  # a repeated frame says nothing of the period
-        signal.intervals_s[signal.arrivals % REMEMBERED_INTERVALS] = interval_s
+        signal.intervals_s[signal.arrivals % REMEMBERED_INTERVALS] = min(interval_s, longest_period_s)
         signal.arrivals += 1
     signal.arrived_s, signal.invalid = max(signal.arrived_s, time_s), not valid
 

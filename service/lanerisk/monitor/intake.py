@@ -27,6 +27,8 @@ SENSORS = {
 NO_SENSOR = -1
 SENSOR_OF = tuple(SENSORS.get(quantity, NO_SENSOR) for quantity in Quantity)
 
+LONGEST_PERIOD_S = 1.0
+"""Of all but the switches. Sparser samples mean a failing bus, and must not come to count as fresh."""
 HARDEST_BRAKING_MPS2 = 15.0
 SPEED_NOISE_MPS = 2.0
 
@@ -45,7 +47,7 @@ def take_sample(drive: Record, process: Process, sample: Record, now_s: float) -
     if valid and is_frozen(drive.stillness[quantity], time_s, value, drive.situation.fast_enough):
         valid = False
     repeated = time_s == signal.usable_s and value == signal.value
-    note_arrival(signal, time_s, valid)
+    note_arrival(signal, time_s, valid, LONGEST_PERIOD_S if quantity < TURN_SIGNAL else math.inf)
     signal.reading = value
     if quantity == GAZE:
         note_gaze(drive.eyes, time_s, int(value) if valid else UNKNOWN)
