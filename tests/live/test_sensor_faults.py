@@ -62,6 +62,11 @@ def test_a_frozen_sensor_shows_without_a_rolling_counter(setup, samples, sensor,
     assert_as_without_the_fault(risks, drive(setup, samples), END + ONE_SECOND)
 
 
+def test_a_bus_that_lets_a_few_frames_through_now_and_then_does_not_stay_fresh(setup, samples):
+    risks = drive(setup, samples[(samples["time_s"] < 5) | (samples["time_s"] % 5 < 0.05)])
+    assert {risk.status for risk in risks if risk.time_s > 5 and risk.time_s % 5 > 3.1} == {"unavailable"}
+
+
 def test_a_signal_without_noise_is_not_taken_for_a_frozen_one(setup, samples):
     steady = samples[np.isin(samples["quantity"], [*faults.SENSORS["speed"], *faults.SENSORS["markings"]])]
     for quantity, line_m in zip(faults.SENSORS["markings"], (1.8, -1.8), strict=True):

@@ -4,9 +4,9 @@ The tests tell one story, in order. Emulation is some 30 times slower than a com
 happens and leave how soon to tests/live.
 """
 
+import heapq
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -28,8 +28,6 @@ with open("/run/heard", "wb", buffering=0) as file:
     while True:
         file.write(socket.recv() + b"\\n")
 """
-SPEED_MARKINGS_AND_GAZE = re.compile(" (100|310|400)#")
-"""The emulator cannot keep up with the whole bus."""
 ADD_BUS = "ip link add vcan0 mtu 72 type vcan"
 
 
@@ -44,7 +42,11 @@ def pack_for_the_car(root):
     fetch_wheels(kit / "wheels", "x86_64")
     lanerisk("compile", env=os.environ | ANY_PROCESSOR | {"LANERISK_CACHE": str(kit / "kernels")})
     frames = lanerisk("simulate", "--minutes", 5).stdout.splitlines(keepends=True)
-    (kit / "drive.log").write_text("".join(filter(SPEED_MARKINGS_AND_GAZE.search, frames)))
+    # The emulator cannot keep up with the whole bus, so it gets speed, markings and gaze at about 10 Hz.
+    thinned = [[line for line in frames if f" {name}#" in line][::3] for name in ("100", "310", "400")]
+    (kit / "drive.log").write_text(
+        "".join(heapq.merge(*thinned, key=lambda line: float(line[1:].split(")")[0])))
+    )
     (kit / "subscriber.py").write_text(SUBSCRIBER)
 
     config = (ROOT / "deploy/lanerisk.toml").read_text().replace("# record = ", "record = ")
@@ -128,6 +130,10 @@ def test_the_service_has_no_privilege_but_its_priority(car):
     assert "Read-only" in car.attempt(f"nsenter --mount --target {process} touch /etc/lanerisk/new")[1]
     assert int(status["Cpus_allowed_list"]) == 1
     assert "SCHED_FIFO" in car.run(f"chrt --pid {process}")
+
+    # One emulated core is too slow for the rest of the story.
+    car.run("rm -r /etc/systemd/system/lanerisk.service.d; systemctl daemon-reload")
+    car.run(f"chrt --all-tasks --other --pid 0 {process}; taskset --all-tasks --pid 3 {process}")
 
 
 def test_a_real_controller_is_set_up_to_listen_only(car):

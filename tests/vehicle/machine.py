@@ -87,7 +87,7 @@ class Machine:
         give_up_s = time.monotonic() + timeout_s
         while (answer := self.attempt(command))[0] != 0:
             assert time.monotonic() < give_up_s, f"{command}\n{answer[1]}\n{self.journal()}"
-            time.sleep(0.5)
+            time.sleep(1)
         return answer[1]
 
     def journal(self):
