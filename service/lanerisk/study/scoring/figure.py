@@ -43,10 +43,12 @@ def _draw_trade_off(axes: Axes, evaluation: Evaluation, caught: str, of: str, ti
         curve = list(group)
         points = [(one.false_per_hour, getattr(one, caught) / max(getattr(one, of), 1)) for one in curve]
         (line,) = axes.plot(*zip(*points, strict=True), ".-", label=rule, linewidth=2 if OURS in rule else 1)
-        for one, point in zip(curve, points, strict=True):
+        labelled = set()
+        for one, point in zip(curve[::-1], points[::-1], strict=True):
             if one.is_default:
                 axes.plot(*point, "o", color=line.get_color(), markersize=9, fillstyle="none")
-            if OURS in rule:
+            if OURS in rule and point[1] not in labelled:  # of those that catch as many, the quietest
+                labelled.add(point[1])
                 label = f"{one.threshold:g}"
                 axes.annotate(
                     label,
