@@ -54,8 +54,8 @@ def plain_trajectories(monitor, risk, is_attentive, count=40_000):
     x, preferred = start[:, :3], np.outer(start[:, 5], [1, 0, 0])
     away = np.full(count, 0 if is_attentive else round(risk.eyes_off_s * 25))
     believed = x - np.c_[start[:, 3:5], np.zeros(count)] * (away > 0)[:, None]
-    level = level_now(drive.activity, law_of(model.level)) * drive.track_record.factor
-    level *= generator.lognormal(0, drive.track_record.spread, count)
+    level = level_now(drive.activity, law_of(model.level)) ** drive.track_record.power
+    level *= drive.track_record.factor * generator.lognormal(0, drive.track_record.spread, count)
     mode = generator.choice(3, count, p=drive.attention.chances[:3])
     on_road_next = policy.on_road_next[speed_rows(np.array(risk.speed_mps))]
     (a, b), offsets = map(np.array, car_step(risk.speed_mps, model.steering_gain)), []

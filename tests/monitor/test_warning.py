@@ -30,6 +30,10 @@ def test_mirror_check():
     assert levels(Story(15).looks_at("mirror", 10, 10.9).play()) == {"none"}
 
 
+def test_mirror_check_while_drifting():
+    assert levels(Story(12.2).looks_at("mirror", 10, 11.4).moves(0.4, 10, 12).play()) == {"none", "caution"}
+
+
 def test_long_phone_glance_while_drifting():
     story = Story(15).looks_at("object", 10, 13.3).moves(-0.3, 10.5, 15)
     alert = first(story.play(), "alert")

@@ -1,15 +1,17 @@
 """Learns, over minutes, how far this driver strays from what the model forecasts.
 
 A copy of the belief runs on for a few seconds without any sensor. Its error, in its own standard
-deviations, is evidence on a grid of two numbers: a factor on the noise level, and the level's spread.
+deviations, is evidence on a grid of three numbers: a factor on the noise level, how far the recent
+activity should count in it, and its spread.
 """
 
+import itertools
 import math
 
 import numpy as np
 
 from lanerisk.model.belief import BELIEF, SIZE
-from lanerisk.model.compiled import Record, kernel
+from lanerisk.model.compiled import Record, inlined, kernel
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.model.level import LevelLaw
 from lanerisk.model.trajectory import OFFSET
@@ -18,18 +20,25 @@ TRIAL_STEPS = 4 * STEPS_PER_S
 MEMORY_TRIALS = 200
 LANE_CHANGE_M = 2.0
 
-LOG_FACTORS = np.linspace(-1.0, 0.8, 10)
-SPREAD_SHARES = np.array([0.3, 0.55, 0.8, 1.0, 1.25])
-"""Of the model's own spread. Neither grid reaches 0, which bounds how calm it can become."""
-SPREAD_PRIOR = np.array([0.04, 0.08, 0.2, 0.44, 0.24])
+_POWERS = {0.0: 0.03, 0.5: 0.12, 1.0: 0.85}
+_SPREAD_SHARES = {0.3: 0.04, 0.55: 0.08, 0.8: 0.2, 1.0: 0.44, 1.25: 0.24}
+"""Each value with its prior. The grid's ends bound how calm the service can become."""
+GRID = np.array(
+    [
+        (log_factor, power, share, _POWERS[power] * _SPREAD_SHARES[share])
+        for log_factor, power, share in itertools.product(np.linspace(-1, 1, 11), _POWERS, _SPREAD_SHARES)
+    ]
+)
 _NODES, _NODE_WEIGHTS = (np.ascontiguousarray(part) for part in np.polynomial.hermite_e.hermegauss(9))
 
 TRACK_RECORD = np.dtype(
     [
         ("unaided", BELIEF),
         ("steps", int),  # of the present trial; 0 while there is none
-        ("log_likelihoods", float, (len(LOG_FACTORS), len(SPREAD_SHARES))),
+        ("log_likelihoods", float, len(GRID)),
+        ("trial_level", float),
         ("factor", float),
+        ("power", float),
         ("spread", float),
     ],
     align=True,
@@ -37,15 +46,16 @@ TRACK_RECORD = np.dtype(
 
 
 @kernel
-def follow_trial(record: Record, belief: Record, law: LevelLaw) -> None:
-    """Call it each step of lane keeping, once `unaided` has been stepped too."""
+def follow_trial(record: Record, belief: Record, law: LevelLaw, level: float) -> None:
+    """Call it each step of lane keeping, once `unaided` has been stepped at the trial's level."""
     if record.steps == TRIAL_STEPS:
         error_m = belief.state[OFFSET] - record.unaided.state[OFFSET]
         if abs(error_m) < LANE_CHANGE_M:
             _weigh(record, (error_m / law.usual_error) ** 2 / record.unaided.covariance[OFFSET, OFFSET], law)
-            settle_record(record, law)
+            settle_record(record, law, level)
         record.steps = 0
     if record.steps == 0:
+        record.trial_level = level
         for row in range(SIZE):
             record.unaided.state[row] = belief.state[row]
             record.unaided.first_variances[row] = belief.first_variances[row]
@@ -54,37 +64,47 @@ def follow_trial(record: Record, belief: Record, law: LevelLaw) -> None:
     record.steps += 1
 
 
+@inlined
+def _cell(cell: int) -> tuple[float, float, float, float]:
+    return GRID[cell, 0], GRID[cell, 1], GRID[cell, 2], GRID[cell, 3]
+
+
 @kernel
 def _weigh(record: Record, square: float, law: LevelLaw) -> None:
-    for row in range(len(LOG_FACTORS)):
-        for column in range(len(SPREAD_SHARES)):
-            density = 1e-12
-            for node in range(len(_NODES)):
-                precision = math.exp(-LOG_FACTORS[row] - law.spread * SPREAD_SHARES[column] * _NODES[node])
-                density += _NODE_WEIGHTS[node] * precision * math.exp(-square * precision**2 / 2)
-            record.log_likelihoods[row, column] *= 1 - 1 / MEMORY_TRIALS
-            record.log_likelihoods[row, column] += math.log(density)
+    for cell in range(len(GRID)):
+        log_factor, power, spread_share, _ = _cell(cell)
+        log_scale, density = log_factor + (power - 1) * math.log(record.trial_level), 1e-12
+        for node in range(len(_NODES)):
+            precision = math.exp(-log_scale - law.spread * spread_share * _NODES[node])
+            density += _NODE_WEIGHTS[node] * precision * math.exp(-square * precision**2 / 2)
+        record.log_likelihoods[cell] *= 1 - 1 / MEMORY_TRIALS
+        record.log_likelihoods[cell] += math.log(density)
 
 
 @kernel
-def settle_record(record: Record, law: LevelLaw) -> None:
-    """Sums the posterior up as one log-normal distribution of the level."""
-    record.factor, record.spread = 1.0, law.spread
+def settle_record(record: Record, law: LevelLaw, level: float) -> None:
+    """Sums the posterior up as one log-normal distribution, about factor · level ** power."""
+    record.factor, record.power, record.spread = 1.0, 1.0, law.spread
     if not law.driver_spread:
         return
     likeliest = -math.inf
-    for log_likelihood in record.log_likelihoods.flat:
+    for log_likelihood in record.log_likelihoods:
         likeliest = max(likeliest, log_likelihood)
-    total = mean = square = 0.0
-    for row in range(len(LOG_FACTORS)):
-        for column in range(len(SPREAD_SHARES)):
-            log_prior = max(-((LOG_FACTORS[row] / law.driver_spread) ** 2) / 2, -10.0)
-            weight = SPREAD_PRIOR[column] * math.exp(
-                record.log_likelihoods[row, column] - likeliest + log_prior
-            )
-            total, mean = total + weight, mean + weight * LOG_FACTORS[row]
-            square += weight * (LOG_FACTORS[row] ** 2 + (law.spread * SPREAD_SHARES[column]) ** 2)
-    record.factor, record.spread = (
-        math.exp(mean / total),
-        math.sqrt(max(square / total - (mean / total) ** 2, 0.0)),
-    )
+    total = log_factors = powers = squares = 0.0
+    for cell in range(len(GRID)):
+        log_factor, power, spread_share, prior = _cell(cell)
+        log_prior = max(-((log_factor / law.driver_spread) ** 2) / 2, -10.0)
+        weight = prior * math.exp(record.log_likelihoods[cell] - likeliest + log_prior)
+        total, log_factors, powers = (
+            total + weight,
+            log_factors + weight * log_factor,
+            powers + weight * power,
+        )
+        squares += weight * ((log_factor + power * math.log(level)) ** 2 + (law.spread * spread_share) ** 2)
+    record.factor, record.power = math.exp(log_factors / total), powers / total
+    record.spread = math.sqrt(max(squares / total - math.log(corrected_level(record, level)) ** 2, 0.0))
+
+
+@inlined
+def corrected_level(record: Record, level: float) -> float:
+    return record.factor * level**record.power

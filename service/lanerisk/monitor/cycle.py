@@ -13,6 +13,7 @@ from lanerisk.model.level import level_now, start_activity
 from lanerisk.model.policy import steering_at
 from lanerisk.model.rollout import Rollout, Situation, forecast
 from lanerisk.model.tails import resample, weighted_mean
+from lanerisk.model.track_record import corrected_level
 from lanerisk.model.tracker import restart_tracker
 from lanerisk.model.trajectory import HEADING, OFFSET
 from lanerisk.monitor.gaze import UNKNOWN, eyes_off_s
@@ -105,7 +106,7 @@ def _report_forecast(outcomes: Outcomes, row: int, drive: Record, machine: Machi
         belief.covariance,
         close_loop(speed_mps, process.steering_gain, steering, process.disturbance),
         Attention(eyes_off_steps, drive.attention.chances),
-        level_now(drive.activity, machine.law) * drive.track_record.factor,
+        corrected_level(drive.track_record, level_now(drive.activity, machine.law)),
         drive.track_record.spread,
         speed_mps,
         (belief.state[WIDTH] - outcome.car_width_m) / 2,

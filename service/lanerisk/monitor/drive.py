@@ -74,7 +74,7 @@ def new_drive(model: Model, vehicle: Vehicle) -> Record:
     drive.situation.signalled_until_s = -math.inf
     restart_tracker(drive.tracker)
     start_activity(drive.activity)
-    settle_record(drive.track_record, law_of(model.level))
+    settle_record(drive.track_record, law_of(model.level), 1.0)
     drive.agreement["trends"] = math.nan
     drive.findings = Finding.NO_SPEED
     return drive

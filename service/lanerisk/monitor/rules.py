@@ -12,6 +12,8 @@ SOON_S = 2
 """Warnings go by the probability within this time, which is about what a correction takes."""
 LEAST_CLOSING_MPS = 0.08
 LIKELY_P = 0.5
+DRIVING_REGIONS = "mirror", "cluster"
+"""Looking there is part of driving."""
 
 
 class Urgency(NamedTuple):
@@ -59,7 +61,7 @@ class Departure:
         if risk.time_s - self._away_until_s > self._looked_back_s:
             self._away_s = 0.0
         if risk.eyes_off_s:  # glances that only a short look separates add up
-            self._away_s = max(self._away_s + _step_s(self._last_s, risk), risk.eyes_off_s)
+            self._away_s += _step_s(self._last_s, risk) / (2 if risk.gaze in DRIVING_REGIONS else 1)
             self._away_until_s = risk.time_s
         self._last_s = risk.time_s
         is_reacting = risk.braking and risk.eyes_off_s == 0
@@ -137,6 +139,6 @@ class AttenD:
         step_s, self._last_s = _step_s(self._last_s, risk), risk.time_s
         if not risk.eyes_off_s:
             self._drained_s = max(self._drained_s - step_s, 0.0)
-        elif risk.eyes_off_s > 1 or risk.gaze not in ("mirror", "cluster"):
+        elif risk.eyes_off_s > 1 or risk.gaze not in DRIVING_REGIONS:
             self._drained_s = min(self._drained_s + step_s, self._buffer_s)
         return Urgency(0.0, self._drained_s / self._buffer_s)

@@ -43,7 +43,8 @@ def step_belief(drive: Record, machine: Machine, now_s: float) -> None:
         blind = 0.0
     step_tracker(drive.tracker, machine.process, steering, speed_mps, blind, level, now_s)
     if drive.track_record.steps:
-        predict(drive.track_record.unaided, machine.process, steering, speed_mps, blind, level)
+        record = drive.track_record
+        predict(record.unaided, machine.process, steering, speed_mps, blind, record.trial_level)
 
 
 @kernel
@@ -105,7 +106,7 @@ def learn_driver(drive: Record, machine: Machine, now_s: float) -> None:
         drive.track_record.steps = 0
         return
     if machine.law.driver_spread:
-        follow_trial(drive.track_record, belief, machine.law)
+        follow_trial(drive.track_record, belief, machine.law, level_now(drive.activity, machine.law))
     turning_rad = current(drive.signals[Quantity.YAW_RATE_RADPS.value], now_s)
     turning_rad /= machine.process.steering_gain * speed_mps
     if math.isnan(turning_rad):
