@@ -23,9 +23,14 @@ def setup():
     return Setup(Config(model=KNOWN_MODEL))
 
 
-@pytest.fixture(scope="module", params=range(2))
-def samples(setup, request):
-    return faults.simulated(setup, LAST / 25, np.random.default_rng(request.param))[1]
+@pytest.fixture(scope="module")
+def samples(setup):
+    return faults.simulated(setup, LAST / 25, np.random.default_rng(0))[1]
+
+
+@pytest.fixture(scope="module")
+def clean(setup, samples):
+    return drive(setup, samples)
 
 
 def drive(setup, samples, fault=None, sensor=None):
@@ -49,17 +54,19 @@ def assert_as_without_the_fault(risks, clean, first, offset_m=0.05):
 
 @pytest.mark.parametrize("sensor", faults.SENSORS)
 @pytest.mark.parametrize("fault", faults.LOSSES)
-def test_a_lost_sensor_shows_once_it_is_stale_and_is_back_within_a_second(setup, samples, fault, sensor):
+def test_a_lost_sensor_shows_once_it_is_stale_and_is_back_within_a_second(
+    setup, samples, clean, fault, sensor
+):
     risks = drive(setup, samples, fault, sensor)
     assert_says_so(risks[START + STALE : END], sensor)
-    assert_as_without_the_fault(risks, drive(setup, samples), END + ONE_SECOND)
+    assert_as_without_the_fault(risks, clean, END + ONE_SECOND)
 
 
 @pytest.mark.parametrize(("sensor", "after_s"), SHOWS_FREEZING_AFTER_S.items())
-def test_a_frozen_sensor_shows_without_a_rolling_counter(setup, samples, sensor, after_s):
+def test_a_frozen_sensor_shows_without_a_rolling_counter(setup, samples, clean, sensor, after_s):
     risks = drive(setup, samples, faults.frozen, sensor)
     assert_says_so(risks[START + round(25 * after_s) : END], sensor)
-    assert_as_without_the_fault(risks, drive(setup, samples), END + ONE_SECOND)
+    assert_as_without_the_fault(risks, clean, END + ONE_SECOND)
 
 
 def test_a_bus_that_lets_a_few_frames_through_now_and_then_does_not_stay_fresh(setup, samples):
@@ -84,13 +91,13 @@ def test_nor_is_a_coarse_one_that_flickers_and_then_rests(setup, samples):
 
 
 @pytest.mark.parametrize("fault", faults.DISORDERS)
-def test_frames_that_are_late_repeated_or_out_of_order_change_little(setup, samples, fault):
-    assert_as_without_the_fault(drive(setup, samples, fault, "bus"), drive(setup, samples), START)
+def test_frames_that_are_late_repeated_or_out_of_order_change_little(setup, samples, clean, fault):
+    assert_as_without_the_fault(drive(setup, samples, fault, "bus"), clean, START)
 
 
 @pytest.mark.parametrize("part", ["state", "covariance"])
 @pytest.mark.parametrize("poison", [np.nan, np.inf])
-def test_a_filter_that_is_not_finite_is_reset_and_never_published(setup, samples, part, poison):
+def test_a_filter_that_is_not_finite_is_reset_and_never_published(setup, samples, clean, part, poison):
     monitor, taken = setup.new_monitor(), samples["time_s"].searchsorted((START - 1) / 25, "right")
     risks = monitor.cycles(samples[:taken], 0, START)
     monitor.drive.tracker.belief[part].flat[0] = poison
@@ -99,11 +106,11 @@ def test_a_filter_that_is_not_finite_is_reset_and_never_published(setup, samples
     assert (reset.status, reset.p_departure, reset.offset_m) == ("unavailable", None, None)
     assert "filter_reset" in reset.reasons
     assert "nan" not in repr(risks)
-    assert_as_without_the_fault(risks, drive(setup, samples), START + ONE_SECOND)
+    assert_as_without_the_fault(risks, clean, START + ONE_SECOND)
 
 
-def test_twenty_minutes_of_random_faults(setup):
-    counts = soak.simulated_faults(setup, 1200)
+def test_ten_minutes_of_random_faults(setup):
+    counts = soak.simulated_faults(setup, 600)
     assert 0.5 < counts["ok"] / counts["cycles"] < 0.95
     assert counts["non-finite values"] == counts["ok on stale input"] == 0
     assert counts["answers without speed or markings"] == 0

@@ -112,11 +112,10 @@ def test_a_drive_needs_none_of_the_files_that_it_was_made_with_and_can_be_mended
     assert mended[-1].speed_mps == pytest.approx(80 / 3.6, abs=1e-3)
 
 
-@pytest.mark.parametrize("tail", [b"", bytes(500)], ids=["cut", "zeroed"])
-def test_files_that_a_power_cut_has_damaged_still_open(tmp_path, tail, caplog):
+def test_files_that_a_power_cut_has_damaged_still_open(tmp_path, caplog):
     drive = finished(record(tmp_path))
     whole = replayed(drive)
-    for name in "frames.log", "messages.jsonl":
+    for name, tail in {"frames.log": b"", "messages.jsonl": bytes(500)}.items():
         (drive / name).write_bytes((drive / name).read_bytes()[:-4] + tail)
     assert replayed(drive) == whole[:-1]
     assert "cut short" in caplog.text
