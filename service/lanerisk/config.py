@@ -12,7 +12,6 @@ from lanerisk.inputs.text import read_text
 from lanerisk.inputs.toml_file import convert, parse_toml
 from lanerisk.monitor.warning import WarningConfig
 
-DEFAULT_ADDRESS = "tcp://127.0.0.1:5557"
 LARGEST_CONFIG_MB = 1
 
 _REPEATABLE = "vehicle", "dbc", "channel"

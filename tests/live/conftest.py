@@ -1,11 +1,7 @@
-import sys
-
 import pytest
 
 from live.rig import Rig
-from support import KNOWN_MODEL, ROOT, lanerisk
-
-sys.path.append(str(ROOT / "tools"))  # the faults are those of the long run in tools/bench
+from support import KNOWN_MODEL, lanerisk
 
 
 @pytest.fixture(scope="session")

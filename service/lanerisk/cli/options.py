@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from lanerisk.config import DEFAULT_ADDRESS, load_config
+from lanerisk.address import DEFAULT_ADDRESS
+from lanerisk.config import load_config
 
 PROFILE = "vehicle", "dbc", "bus"
 ROLLOUT = "model", "trajectories", "horizon", "seed"

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    import can
+    pass
 
 # A frame's key is its ID with SocketCAN's flags, so extended 0x100 is never taken for standard 0x100.
 EXTENDED = 0x8000_0000
@@ -52,12 +52,6 @@ def key_by_size(number: int) -> int:
 
 def id_text(key: int) -> str:
     return f"0x{key & ID_BITS:08X}" if key & EXTENDED else f"0x{key & ID_BITS:03X}"
-
-
-def pack_message(message: "can.Message", time_s: float, label: bytes) -> bytes:
-    flags = EXTENDED * message.is_extended_id | REMOTE * message.is_remote_frame
-    key = ERROR if message.is_error_frame else message.arbitration_id & ID_BITS | flags
-    return pack_frame(time_s, key, min(len(message.data), DATA_BYTES), label, message.data)
 
 
 def unpack_frames(packed: Iterable[bytes]) -> Frames:

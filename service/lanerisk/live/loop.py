@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 
-from lanerisk.config import DEFAULT_ADDRESS
+from lanerisk.address import DEFAULT_ADDRESS
 from lanerisk.inputs.live import LiveInputs
 from lanerisk.live import systemd
 from lanerisk.live.clock import Clock

@@ -22,7 +22,8 @@ from lanerisk.live.learnt import vehicle_identity
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.monitor.replay import BATCH_CYCLES
 from lanerisk.monitor.risk import Risk
-from lanerisk.outputs.drive_folder import FRAMES, MANIFEST, MESSAGES, SAMPLES, TEXT_GUARD, VERSION, Manifest
+from lanerisk.outputs.drive_folder import FRAMES, MANIFEST, MESSAGES, SAMPLES, VERSION, Manifest
+from lanerisk.outputs.spreadsheet import TEXT_GUARD
 from lanerisk.samples import SAMPLE, Samples
 from lanerisk.setup import Setup
 

@@ -17,6 +17,7 @@ from typing import Any, TypeAlias, TypeVar
 import numba
 import numpy as np
 from numba.core import caching
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -61,24 +62,16 @@ def cache_folder() -> Path:
 
 
 @functools.cache
-def _source_digest(package: Path) -> str:
-    """Covers all that a kernel can call or read: its own package, the model and the sample codes."""
-    model = Path(__file__).parent
-    sources = sorted(
-        {
-            *package.glob("*.py"),
-            *model.glob("*.py"),
-            *(model.parent / "monitor").glob("*.py"),
-            model.parent / "samples.py",
-        }
-    )
+def _source_digest() -> str:
+    """Of the whole package, since a kernel can call or read anything in it."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
 
 
 class _Locator(caching._CacheLocator):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._py_file = inspect.getfile(function)
-        self._digest = _source_digest(Path(self._py_file).parent)
+        self._digest = _source_digest()
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], _source: str) -> "_Locator":
@@ -114,7 +107,9 @@ class _Cache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         try:
-            compiled = super().load_overload(signature, target_context)
+            # The public method first sets up all of the compiler, which costs 15 MB and 0.2 s.
+            rtsys.initialize(target_context)
+            compiled = self._load_overload(signature, target_context)
         except Exception as error:  # unpickling a damaged file can raise anything
             log.warning("The compiled code in %s is damaged (%s).", self.cache_path, error)
             self._store(self.flush)

@@ -16,6 +16,7 @@ from lanerisk.inputs.profile_file import SHIPPED, ProfileFile
 from lanerisk.inputs.schema import listed
 from lanerisk.inputs.values import COLUMNS, MARKER, TIME, Marker, format_value
 from lanerisk.monitor.calibration import Calibration
+from lanerisk.outputs.spreadsheet import guarded
 from lanerisk.samples import Samples
 from lanerisk.setup import Setup
 
@@ -23,9 +24,6 @@ VERSION = 1
 MANIFEST, MODEL = "drive.json", "model.toml"
 FRAMES, SAMPLES, MESSAGES = "frames.log", "samples.csv", "messages.jsonl"
 
-TEXT_GUARD = "'"
-"""Before a marker that a spreadsheet would take for a formula."""
-_NEEDS_GUARD = "=", "+", "-", "@", TEXT_GUARD
 _BUS_ERROR = 0x80
 
 
@@ -88,9 +86,7 @@ def sample_lines(samples: Samples, markers: Iterable[Marker]) -> bytes:
     cells = [
         (time_s, quantity, format_value(quantity, value)) for time_s, quantity, value in samples.tolist()
     ]
-    cells += [
-        (time_s, len(COLUMNS), TEXT_GUARD * text.startswith(_NEEDS_GUARD) + text) for time_s, text in markers
-    ]
+    cells += [(time_s, len(COLUMNS), guarded(text)) for time_s, text in markers]
     lines = io.StringIO()
     csv.writer(lines, lineterminator="\n").writerows(
         [f"{time_s:.6f}", *[""] * column, text, *[""] * (len(COLUMNS) - column)]
