@@ -28,8 +28,9 @@ def test_fit_paper_recovers_the_driver_from_half_an_hour_with_sensor_noise(tmp_p
 
 def test_a_fitted_model_is_served_and_scored_on_another_drive(tmp_path):
     train, test, model = tmp_path / "train.log.gz", tmp_path / "test.log", tmp_path / "model.toml"
-    lanerisk("simulate", "--minutes", 4, "--out", train)
-    lanerisk("simulate", "--minutes", 6, "--seed", 1, "--out", test)
+    (rough := tmp_path / "rough.toml").write_text(KNOWN_MODEL.read_text().replace("0.0005", "0.0013"))
+    lanerisk("simulate", "--minutes", 5, "--model", rough, "--out", train)
+    lanerisk("simulate", "--minutes", 10, "--model", rough, "--seed", 1, "--out", test)
     lanerisk("fit", train, "--out", model, "--note", "Simulated\nby us")
     assert model.read_text().startswith("# Simulated\n# by us\n")
 
@@ -38,8 +39,9 @@ def test_a_fitted_model_is_served_and_scored_on_another_drive(tmp_path):
     assert all(words in shown for words in ("time to line crossing", "AttenD", "euro_ncap", "Brier skill"))
     assert scores["answered"] > 0.99
     assert scores["scores"][0]["brier_skill"]["value"] > 0
+    assert 0.5 < scores["mean_p"] / scores["before_departure"] < 2
     assert (tmp_path / "scores" / "scores.png").read_bytes().startswith(b"\x89PNG")
-    assert len(read_rows(tmp_path / "scores" / "replays" / "test.csv")) == pytest.approx(9000, abs=2)
+    assert len(read_rows(tmp_path / "scores" / "replays" / "test.csv")) == pytest.approx(15_000, abs=2)
 
 
 @pytest.mark.parametrize("command", ["fit", "evaluate"])

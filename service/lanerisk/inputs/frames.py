@@ -2,13 +2,10 @@
 
 import struct
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-
-if TYPE_CHECKING:
-    pass
 
 # A frame's key is its ID with SocketCAN's flags, so extended 0x100 is never taken for standard 0x100.
 EXTENDED = 0x8000_0000

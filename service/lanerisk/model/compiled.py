@@ -62,16 +62,16 @@ def cache_folder() -> Path:
 
 
 @functools.cache
-def _source_digest() -> str:
-    """Of the whole package, since a kernel can call or read anything in it."""
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+def _source_digest(folder: Path) -> str:
+    """Of a kernel's own folder and of the whole package, since it can call or read anything in them."""
+    sources = sorted({*folder.glob("*.py"), *Path(__file__).parents[1].rglob("*.py")})
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
 
 
 class _Locator(caching._CacheLocator):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._py_file = inspect.getfile(function)
-        self._digest = _source_digest()
+        self._digest = _source_digest(Path(self._py_file).parent)
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], _source: str) -> "_Locator":
