@@ -44,6 +44,14 @@ def test_a_stale_input_shows_within_a_cycle(lost, status, reason):
         assert reason in risk.reasons
 
 
+def test_a_fresh_start_does_not_forget_what_the_car_sends():
+    risks = Story(20).loses(Quantity, 2, 16).loses([Quantity.STEERING_RAD], 2, 18).play()
+    assert {(risk.status, risk.reasons) for risk in between(risks, 16, 18)} == {
+        ("degraded", ("steering_stale",))
+    }
+    assert statuses(between(risks, 18.1, 20)) == {"ok"}
+
+
 def test_an_invalid_marking_shows_at_once():
     samples = Story(10).samples()
     samples["value"][np.isin(samples["quantity"], LINES) & (samples["time_s"] >= 5)] = np.nan

@@ -11,6 +11,7 @@ SHORTEST_STALE_S = 0.3
 STALE_PERIODS = 3
 REMEMBERED_INTERVALS = 5
 CLOCK_TOLERANCE_S = 1e-6
+LONG_AGO_S = -1e15
 
 
 class Condition(IntEnum):
@@ -38,6 +39,12 @@ SIGNAL = np.dtype(
     ],
     align=True,
 )
+
+
+def keep_expecting(signals: Record, earlier: Record) -> None:
+    """After a fresh start, what the car has sent before is stale until it comes again."""
+    was_sent = (earlier["arrived_s"] > -math.inf) & ~earlier["sent_on_change"]
+    signals["arrived_s"][was_sent] = LONG_AGO_S
 
 
 @kernel

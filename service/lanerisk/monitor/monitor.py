@@ -14,6 +14,7 @@ from lanerisk.monitor.calibration import Calibration, apply_calibration, read_ca
 from lanerisk.monitor.crew import MOST_CORES, run_shared
 from lanerisk.monitor.cycle import Outcomes, new_outcomes
 from lanerisk.monitor.drive import new_drive
+from lanerisk.monitor.health import keep_expecting
 from lanerisk.monitor.machine import new_machine
 from lanerisk.monitor.risk import Path, Risk
 from lanerisk.monitor.status import NO_LANE, explain
@@ -78,7 +79,9 @@ class Monitor:
         missed = 0 if self._next_cycle is None else first_cycle - self._next_cycle
         self._seq += max(missed, 0)
         if not 0 <= missed <= LONGEST_PAUSE_CYCLES:
+            signals = self.drive.signals
             self._start_drive()
+            keep_expecting(self.drive.signals, signals)
             missed = 0
         self._next_cycle = first_cycle + count
         outcomes = self._run(samples, first_cycle, count, missed)
