@@ -14,7 +14,7 @@ from lanerisk.model.trajectory import HEADING, OFFSET
 from lanerisk.monitor.agreement import compare_sensors
 from lanerisk.monitor.attention import follow_gaze
 from lanerisk.monitor.gaze import ROAD, UNKNOWN, is_away, settle_gaze
-from lanerisk.monitor.health import CONDITION_BITS, condition, current, is_usable
+from lanerisk.monitor.health import CONDITION_BITS, SHORTEST_STALE_S, condition, current, is_usable
 from lanerisk.monitor.intake import GAZE, SPEED, TURN_SIGNAL
 from lanerisk.monitor.machine import Machine
 from lanerisk.monitor.situation import note_offset, note_turn_signal
@@ -79,7 +79,7 @@ def judge_inputs(drive: Record, machine: Machine, now_s: float) -> None:
 def _raw(drive: Record, quantity: Quantity, now_s: float) -> float:
     """The latest valid reading, even if the belief refused it."""
     signal = drive.signals[quantity.value]
-    return signal.reading if now_s - signal.arrived_s < 0.3 and not signal.invalid else math.nan
+    return signal.reading if now_s - signal.arrived_s < SHORTEST_STALE_S and not signal.invalid else math.nan
 
 
 @kernel

@@ -7,11 +7,11 @@ from msgspec import Meta, Struct
 
 from lanerisk.monitor import rules
 from lanerisk.monitor.risk import Level, Risk, Side
+from lanerisk.monitor.situation import ACTIVE_FROM_MPS
 
 Chance = Annotated[float, Meta(gt=0, le=1)]
 Seconds = Annotated[float, Meta(ge=0, le=60)]
 
-LEAST_SPEED_MPS = 50 / 3.6 - 1e-3
 SENSOR_NOTICE_S = 5.0
 
 
@@ -84,7 +84,7 @@ class Warner:
 
     def decide(self, risk: Risk) -> Decision:
         if risk.speed_mps is not None:  # a lost speed signal does not switch the backstop off
-            self._is_fast = risk.speed_mps >= LEAST_SPEED_MPS or (
+            self._is_fast = risk.speed_mps >= ACTIVE_FROM_MPS or (
                 self._is_fast and "low_speed" not in risk.reasons
             )
         urgency = self._rule.judge(risk)
