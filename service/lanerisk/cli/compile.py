@@ -1,8 +1,8 @@
+from lanerisk.cache import cache_folder
 from lanerisk.cli.options import SERVICE, with_config
 from lanerisk.config import Config
 from lanerisk.inputs.live import LiveInputs
 from lanerisk.live.clock import Clock
-from lanerisk.model.compiled import cache_folder
 from lanerisk.setup import Setup
 
 

@@ -8,7 +8,6 @@ import functools
 import hashlib
 import inspect
 import logging
-import os
 import pickle
 from collections.abc import Callable
 from pathlib import Path
@@ -20,6 +19,8 @@ from numba.core import caching
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 from numpy.typing import NDArray
+
+from lanerisk.cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -54,11 +55,6 @@ def entry(function: Function) -> Function:
 
 def new_record(layout: np.dtype[Any]) -> Record:
     return np.zeros(1, layout).view(np.recarray)[0]
-
-
-def cache_folder() -> Path:
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
-    return Path(os.environ.get("LANERISK_CACHE") or user_cache / "lanerisk")
 
 
 @functools.cache
