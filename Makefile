@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DRIVES ?= ../shared/data/100car
+SCENES ?= ../shared/data/us101
+SHIPPED := tools/lanerisk_lab/shipped
 
-.PHONY: setup demo test test-vehicle bench model accuracy
+.PHONY: setup demo test test-vehicle bench model accuracy lab-policies lab-study
 
 setup: .venv/installed
 
@@ -41,3 +43,15 @@ accuracy: setup
 	$(BIN)/lanerisk simulate --minutes 30 --model tests/data/known-answers/model.toml --out build/paper.log
 	$(BIN)/lanerisk evaluate build/paper.log --paper
 	$(BIN)/python tools/accuracy.py
+	for policy in bc gail ps-gail rail rail-plus mce; do \
+		$(BIN)/lanerisk-lab export --policy $$policy --drives 40 --minutes 3 --out build/lab-drives/$$policy && \
+		$(BIN)/lanerisk evaluate build/lab-drives/$$policy || exit; done
+
+lab-policies: setup
+	for policy in bc gail ps-gail rail-binary rail rail-plus; do \
+		$(BIN)/lanerisk-lab train --policy $$policy --scenes $(SCENES) --out $(SHIPPED)/$$policy.npz || exit; done
+	$(BIN)/python -m lanerisk_lab.drivers.glances $(DRIVES)/ordinary-glances.csv > $(SHIPPED)/glances.json
+
+lab-study: setup
+	$(BIN)/lanerisk-lab study --scenes $(SCENES) --out build/lab
+	cp build/lab/study.md build/lab/*.png docs/lab-study

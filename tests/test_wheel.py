@@ -7,7 +7,7 @@ from support import ROOT
 
 
 def test_the_wheel_holds_every_module_and_data_file(tmp_path):
-    for folder in "service", "dbc":
+    for folder in "service", "dbc", "tools/lanerisk_lab":
         shutil.copytree(
             ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__", "*.egg-info")
         )
@@ -15,6 +15,7 @@ def test_the_wheel_holds_every_module_and_data_file(tmp_path):
         shutil.copy(ROOT / name, tmp_path)
     wanted = {str(path.relative_to(tmp_path / "service")) for path in (tmp_path / "service").rglob("*.*")}
     wanted |= {f"lanerisk_dbc/{path.name}" for path in (tmp_path / "dbc").iterdir()}
+    wanted |= {str(path.relative_to(tmp_path / "tools")) for path in (tmp_path / "tools").rglob("*.*")}
 
     build = "from setuptools.build_meta import build_wheel; build_wheel('dist')"
     subprocess.run([sys.executable, "-c", build], cwd=tmp_path, check=True, capture_output=True)

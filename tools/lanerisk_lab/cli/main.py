@@ -1,0 +1,44 @@
+"""Starts `lanerisk-lab`, or says what it lacks."""
+
+import logging
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from lanerisk.cache import cache_folder
+from lanerisk.errors import InputError
+
+COMMANDS = "train", "evaluate", "study", "export"
+
+
+def new_app(asked: Sequence[str]) -> typer.Typer:
+    """Only the command that was asked for is imported."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+    app.pretty_exceptions_enable = False
+    app.callback(help="Drivers that imitate US-101 traffic, tested on roads they never saw.")(lambda: None)
+    for name in [name for name in COMMANDS if name in asked] or COMMANDS:
+        app.command(name)(getattr(import_module(f"lanerisk_lab.cli.{name}"), name))
+    return app
+
+
+def _set_up_jax() -> None:
+    import jax
+
+    jax.config.update("jax_platforms", "cpu")
+    jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "lab"))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.3)
+
+
+def main() -> None:
+    if not all(map(find_spec, ("jax", "optax", "pandas"))):
+        sys.exit("lanerisk-lab needs the extra `lab`. In the project's folder, run: pip install '.[lab]'")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("lanerisk_lab").setLevel(logging.INFO)
+    _set_up_jax()
+    try:
+        new_app(sys.argv[1:2])()
+    except InputError as error:
+        sys.exit(f"lanerisk-lab: {error}")

@@ -1,0 +1,32 @@
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from lanerisk.errors import InputError
+from lanerisk.inputs.text import counted, did_you_mean
+from lanerisk_lab.cli.options import Scenes, Seed, number, real_or_made_up
+from lanerisk_lab.learning.checkpoints import train_to_file
+from lanerisk_lab.learning.recipes import RECIPES
+from lanerisk_lab.world.recordings import split
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    policy: Annotated[str, Option(metavar="NAME", help=f"{', '.join(RECIPES)}.")],
+    out: Annotated[Path, Option(help="The policy file to write: NAME.npz.")],
+    scenes: Scenes = None,
+    seed: Seed = 0,
+    effort: Annotated[float, number(0.001, 100, "Scales the number of rounds.")] = 1,
+) -> None:
+    """Train a policy. After an interruption, the same command goes on from its checkpoint."""
+    if policy not in RECIPES:
+        raise InputError(f"{policy} is none of {', '.join(RECIPES)}.{did_you_mean(policy, RECIPES)}")
+    if out.suffix.lower() != ".npz" or out.is_dir():
+        raise InputError(f"{out}: a policy is a NumPy archive. Give a file name that ends in .npz.")
+    training, held_out = split(real_or_made_up(scenes, seed=0))
+    log.info("Training on %s, with %d held out.", counted(len(training), "scene"), len(held_out))
+    train_to_file(policy, training, seed, effort, out)
+    log.info("Wrote %s.", out)

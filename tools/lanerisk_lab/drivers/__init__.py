@@ -1,0 +1,1 @@
+"""Everything that can take the wheel."""

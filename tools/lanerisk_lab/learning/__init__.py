@@ -1,0 +1,1 @@
+"""Cloning, GAIL, PS-GAIL and RAIL, as recipes for one training loop."""

@@ -1,0 +1,1 @@
+"""Measures, experiments and exported drives."""

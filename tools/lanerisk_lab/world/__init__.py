@@ -1,0 +1,1 @@
+"""Roads, cars and what their drivers see. Left is positive."""
