@@ -49,15 +49,15 @@ def recorded(along_m, across_m, speed_mps, heading_rad=0.0, steps=1):
 def test_rates_are_shares_of_time_steps():
     # The first two overlap from 1.65 to 2.45 s. The third crosses the edge after 5.05 s.
     scene = recorded([0, 20.5, 500], 0, [20, 10, 10], [0, 0, np.arcsin(5.25 / 50.5)])
-    found = measure(Steady(0.0), Trial([scene], Others.POLICY, 100), 0)
+    found = measure(Steady(0.0), Trial([scene], 3, Others.POLICY, 100), 0)
     assert found[:6] == pytest.approx((16 / 300, 49 / 300, 0, 40 / 3, 2 / 3, 25.1 / 3))
     assert (found.position_error_m, found.vehicles) == (None, 3)
-    assert measure(Steady(-3.1), Trial([scene], Others.POLICY, 100), 0).hard_brake_rate == 1
+    assert measure(Steady(-3.1), Trial([scene], 3, Others.POLICY, 100), 0).hard_brake_rate == 1
 
 
 def test_among_replayed_cars_only_the_first_is_driven_and_measured():
     scene = recorded([20, 0], 0, 20, steps=80)
-    found = measure(Steady(-1.0), Trial([scene], Others.REPLAY, 200), 0)
+    found = measure(Steady(-1.0), Trial([scene], 2, Others.REPLAY, 200), 0)
     assert found.collision_rate == pytest.approx(13 / 80)  # t²/2 is between 16 and 24 m
     assert (found.position_error_m, found.lane_error_m, found.vehicles) == pytest.approx(
         (12.5, 0, 1), abs=1e-3

@@ -28,6 +28,7 @@ def _set_up_jax() -> None:
     import jax
 
     jax.config.update("jax_platforms", "cpu")
+    jax.config.update("jax_cpu_enable_async_dispatch", False)  # its one queue would serialise our threads
     jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "lab"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.3)
 

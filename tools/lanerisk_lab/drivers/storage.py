@@ -15,6 +15,7 @@ from lanerisk_lab.drivers.features import ALL_FEATURES, PAPER_FEATURES
 from lanerisk_lab.drivers.policy import Policy, new_policy
 
 FORMAT = 1
+"""Stored weights also depend on the features and the network, so a change to those needs a migration."""
 LARGEST_MB = 20
 
 

@@ -1,6 +1,9 @@
 """The paper's experiments."""
 
+import operator
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
@@ -57,13 +60,18 @@ def run_study(
     entries: list[Entry], recordings: list[Recording], seeds: int, runs: int, advance: Callable[[float], None]
 ) -> list[Result]:
     """`advance` is given each finished share of the work."""
-    results, makers = (
-        [Result(SINGLE, RECORDED, [measure_recordings(recordings)])],
-        experiments(recordings, runs),
-    )
-    for name, make in makers.items():
-        for entry in entries:
-            found = [measure(entry.driver, make(seed), seed) for seed in range(seeds)]
-            results.append(Result(name, entry.name, found))
-            advance(1 / (len(makers) * len(entries)))
+    makers = experiments(recordings, runs)
+
+    def run(name: str, entry: Entry) -> Result:
+        return Result(
+            name, entry.name, [measure(entry.driver, makers[name](seed), seed) for seed in range(seeds)]
+        )
+
+    # By driver first, so that two threads seldom wait for the same code to compile.
+    jobs = [partial(run, name, entry) for entry in entries for name in makers]
+    results = [Result(SINGLE, RECORDED, [measure_recordings(recordings)])]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for result in pool.map(operator.call, jobs):
+            results.append(result)
+            advance(1 / len(jobs))
     return results

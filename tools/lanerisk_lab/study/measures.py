@@ -1,14 +1,16 @@
 """How a driver does in a trial."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
+from math import ceil
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from lanerisk_lab.arrays import Array, as_numpy, pick
+from lanerisk_lab.arrays import Array, as_numpy, pick, stack
 from lanerisk_lab.drivers.rules import Rules
 from lanerisk_lab.drivers.wrappers import Among
 from lanerisk_lab.study.trials import Others, Trial
@@ -16,6 +18,7 @@ from lanerisk_lab.world.cars import HARD_BRAKING_MPS2, STEP_S, STEPS_PER_S
 from lanerisk_lab.world.recordings import Recording
 from lanerisk_lab.world.simulator import Driver, Run, Scene, drive, watch
 
+BATCH_CARS = 64
 ERROR_STEP = 5 * STEPS_PER_S
 
 
@@ -47,9 +50,14 @@ class _Tally(NamedTuple):
 
 
 def measure(driver: Driver, trial: Trial, seed: int) -> Measures:
-    return _summed(
-        _try(driver, scene, seed, run, trial.others, trial.steps) for run, scene in enumerate(trial.scenes)
-    )
+    def tallies() -> Iterator[_Tally]:
+        runs, size = enumerate(trial.scenes), ceil(BATCH_CARS / trial.cars)
+        while batch := list(islice(runs, size)):
+            numbers, scenes = stack(batch + batch[:1] * (size - len(batch)))  # one shape compiles once
+            found = as_numpy(_try_all(driver, scenes, seed, numbers, trial.others, trial.steps))
+            yield from (pick(found, run) for run in range(len(batch)))
+
+    return _summed(tallies())
 
 
 def measure_recordings(recordings: list[Recording]) -> Measures:
@@ -59,8 +67,12 @@ def measure_recordings(recordings: list[Recording]) -> Measures:
 
 
 @partial(jax.jit, static_argnames=("others", "steps"))
-def _try(driver: Driver, scene: Scene, seed: int, number: int, others: Others, steps: int) -> _Tally:
-    key = jax.random.fold_in(jax.random.key(seed), number)
+def _try_all(driver: Driver, scenes: Scene, seed: int, numbers: Array, others: Others, steps: int) -> _Tally:
+    keys = jax.vmap(partial(jax.random.fold_in, jax.random.key(seed)))(numbers)
+    return jax.vmap(lambda scene, key: _try(driver, scene, key, others, steps))(scenes, keys)
+
+
+def _try(driver: Driver, scene: Scene, key: Array, others: Others, steps: int) -> _Tally:
     recorded_steps, cars = scene.cars.is_present.shape
     if others == Others.REPLAY:  # the traffic ends with the recording, so the test does too
         run = drive(driver, scene, key, 1, min(steps, recorded_steps))

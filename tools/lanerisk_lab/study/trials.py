@@ -37,6 +37,7 @@ class Trial(NamedTuple):
 
     scenes: Iterable[Scene]
     """Of one shape, so that they share their compiled code, and made as they are needed."""
+    cars: int
     others: Others
     steps: int
 
@@ -60,7 +61,7 @@ def on_road(
         start = traffic(road, vehicles, generator)
         return played_out(start, steps, generator) if others == Others.REPLAY else start
 
-    return Trial((scene() for _ in range(runs)), others, steps)
+    return Trial((scene() for _ in range(runs)), vehicles, others, steps)
 
 
 def on_recordings(
@@ -77,4 +78,4 @@ def on_recordings(
             road, cars = around(recording.scene, 0, car)
             yield Scene(road, padded(cars, *shape))
 
-    return Trial(chain.from_iterable(map(scenes, recordings)), others, round(seconds * STEPS_PER_S))
+    return Trial(chain.from_iterable(map(scenes, recordings)), shape[1], others, round(seconds * STEPS_PER_S))
