@@ -47,9 +47,11 @@ accuracy: setup
 		$(BIN)/lanerisk-lab export --policy $$policy --drives 40 --minutes 3 --out build/lab-drives/$$policy && \
 		$(BIN)/lanerisk evaluate build/lab-drives/$$policy || exit; done
 
+# Sums are taken in another order on more cores, which gives other weights from the same seed.
 lab-policies: setup
 	for policy in bc gail ps-gail rail-binary rail rail-plus; do \
-		$(BIN)/lanerisk-lab train --policy $$policy --scenes $(SCENES) --out $(SHIPPED)/$$policy.npz || exit; done
+		taskset -c 0 $(BIN)/lanerisk-lab train --policy $$policy --scenes $(SCENES) \
+			--out $(SHIPPED)/$$policy.npz || exit; done
 	$(BIN)/python -m lanerisk_lab.drivers.glances $(DRIVES)/ordinary-glances.csv > $(SHIPPED)/glances.json
 
 lab-study: setup

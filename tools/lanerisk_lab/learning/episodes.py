@@ -16,14 +16,17 @@ PLACES = 40
 """The nearest cars, which are all that an episode keeps."""
 WATCHED = Stage(1, agents=16, scenes=256, steps=60)
 ROAD_M = 1000
-TIGHTEST_M, TIGHTEST_FOR_RECORDED_M = 20, 80
+TIGHTEST_M, TIGHTEST_SHOWN_M = 20, 40
+TIGHTEST_FOR_RECORDED_M = 80
 """Recorded cars stand so close that the inside of a tighter bend would push them together."""
 
 
 def demonstrations(recordings: list[Recording], varies_roads: bool, generator: np.random.Generator) -> Steps:
     scenes = [_recorded(recordings, WATCHED, generator) for _ in range(WATCHED.scenes)]
     if varies_roads:
-        scenes = [scene._replace(road=_any_road(scene.road.lanes, 40, generator)) for scene in scenes]
+        scenes = [
+            scene._replace(road=_any_road(scene.road.lanes, TIGHTEST_SHOWN_M, generator)) for scene in scenes
+        ]
     return _watch(stack(scenes))
 
 
@@ -38,9 +41,9 @@ def practice(
             cars = traffic(road, count, generator, speed_mps).cars
             return Scene(road, padded(cars, 1, stage.agents))
         road, cars = _recorded(recordings, stage, generator)
-        return Scene(
-            _any_road(road.lanes, TIGHTEST_FOR_RECORDED_M, generator) if varies_roads else road, cars
-        )
+        if varies_roads:
+            road = _any_road(road.lanes, TIGHTEST_FOR_RECORDED_M, generator)
+        return Scene(road, cars)
 
     return stack([draw(number) for number in range(stage.scenes)])
 

@@ -25,9 +25,8 @@ class Recipe(NamedTuple):
     varies_roads: bool = False
 
     def scaled(self, effort: float) -> "Recipe":
-        return self._replace(
-            stages=tuple(one._replace(rounds=ceil(effort * one.rounds)) for one in self.stages)
-        )
+        stages = (stage._replace(rounds=ceil(effort * stage.rounds)) for stage in self.stages)
+        return self._replace(stages=tuple(stages))
 
 
 PENALTY_R = 60.0
@@ -45,6 +44,9 @@ RECIPES = {
     "rail": Recipe(_GROWING, penalties.smoothed),
     "rail-binary": Recipe(_GROWING, penalties.binary),
     "rail-plus": Recipe(
-        (Stage(60), _ALL._replace(rounds=700, agents=24, scenes=10)), penalties.farsighted, ALL_FEATURES, True
+        (Stage(60), _ALL._replace(rounds=700, agents=24, scenes=10)),
+        penalties.farsighted,
+        ALL_FEATURES,
+        varies_roads=True,
     ),
 }

@@ -50,16 +50,12 @@ def train(
     expert = episodes.demonstrations(recordings, recipe.varies_roads, np.random.default_rng(seed))
     rounds = [(stage, turn) for stage in recipe.stages for turn in range(stage.rounds)]
     for number, (stage, turn) in list(enumerate(rounds))[done:]:
-        key, generator = (
-            jax.random.fold_in(jax.random.key(seed), number),
-            np.random.default_rng([seed, number]),
-        )
+        key = jax.random.fold_in(jax.random.key(seed), number)
         if stage.agents:
+            generator = np.random.default_rng([seed, number])
             scenes = episodes.practice(recordings, stage, recipe.varies_roads, generator)
-            largest_kl = LARGEST_KL * min(1, 2 * (1 - number / len(rounds)))
-            state, news = _imitate(
-                state, expert, scenes, largest_kl, key, stage._replace(rounds=0), recipe.penalty
-            )
+            largest_kl = LARGEST_KL * min(1, 2 * (1 - number / len(rounds)))  # it settles in the second half
+            state, news = _imitate(state, expert, scenes, largest_kl, key, stage, recipe.penalty)
         else:
             rate = CLONING_RATE * (1 - turn / stage.rounds)
             state, news = state._replace(actor=clone(state.actor, expert, rate, key)), {}

@@ -63,9 +63,8 @@ def run_study(
     makers = experiments(recordings, runs)
 
     def run(name: str, entry: Entry) -> Result:
-        return Result(
-            name, entry.name, [measure(entry.driver, makers[name](seed), seed) for seed in range(seeds)]
-        )
+        found = [measure(entry.driver, makers[name](seed), seed) for seed in range(seeds)]
+        return Result(name, entry.name, found)
 
     # By driver first, so that two threads seldom wait for the same code to compile.
     jobs = [partial(run, name, entry) for entry in entries for name in makers]

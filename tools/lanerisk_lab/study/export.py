@@ -21,9 +21,8 @@ STEERING_GAIN = 1 / 64
 
 def drive_alone(driver: Driver, road: Road, speed_mps: float, gaze: Array, seed: int) -> Run:
     """[step], from the middle lane and until the car leaves the road."""
-    start = Cars._make(
-        np.full((1, 1), value) for value in (0.0, 0.0, 0.0, speed_mps, LENGTH_M, WIDTH_M, True)
-    )
+    car = Cars(0.0, 0.0, 0.0, speed_mps, LENGTH_M, WIDTH_M, True)
+    start = Cars._make(np.full((1, 1), value) for value in car)
     run = drive(Glancing(driver, gaze != Gaze.ROAD), Scene(road, start), jax.random.key(seed), 1, len(gaze))
     run = pick(as_numpy(run), np.s_[:, 0])
     return pick(run, slice(np.append(run.view.is_off_road, True).argmax() + 1))

@@ -39,9 +39,8 @@ def by_neighbours(results: list[Result], others: Others) -> dict[str, list[Resul
 def markdown(results: list[Result]) -> Iterator[str]:
     for name in SINGLE, MULTI, *ROADS:
         fields = list(HEADINGS)[2:] if name in ROADS else list(HEADINGS)[:-2]
-        rows = (
-            [one.driver, *(cell(one, field) for field in fields)] for one in results if one.experiment == name
-        )
+        chosen = [one for one in results if one.experiment == name]
+        rows = ([one.driver, *(cell(one, field) for field in fields)] for one in chosen)
         yield from _table(name, [HEADINGS[field] for field in fields], rows)
     for others in Others.RULES, Others.POLICY:
         curves = by_neighbours(results, others).items()

@@ -35,9 +35,8 @@ class Action(NamedTuple):
 
 def no_cars(*shape: int) -> Cars:
     """Empty places to fill. They have a size, so that nothing divides by zero."""
-    return Cars._make(
-        [*np.zeros((4, *shape), np.float32), *np.ones((2, *shape), np.float32), np.zeros(shape, bool)]
-    )
+    motion, size = np.zeros((4, *shape), np.float32), np.ones((2, *shape), np.float32)
+    return Cars._make([*motion, *size, np.zeros(shape, bool)])
 
 
 def feasible(action: Action, speed_mps: Array) -> Action:

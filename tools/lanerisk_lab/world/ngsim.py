@@ -46,9 +46,8 @@ def _cut(table: pd.DataFrame, path: Path) -> Iterator[Recording]:
             vehicle, frame = twice.iloc[0][["Vehicle_ID", "Frame_ID"]]
             raise InputError(f"{path} has two different rows for vehicle {vehicle:g} in frame {frame:g}.")
         is_new = (recording.Vehicle_ID.diff() != 0) | (recording.Frame_ID.diff() != 1)
-        tracks = _smoothed(recording, np.flatnonzero(is_new)).assign(
-            track=is_new.cumsum(), mark=_marks(recording)
-        )
+        tracks = _smoothed(recording, np.flatnonzero(is_new))
+        tracks = tracks.assign(track=is_new.cumsum(), mark=_marks(recording))
         for _, rows in tracks.groupby((tracks.frame - tracks.frame.min()) // SCENE_STEPS):
             if rows.track.nunique() > MOST_CARS:
                 raise InputError(f"{path} has over {MOST_CARS} tracks in 20 s. Are its frames 0.1 s apart?")

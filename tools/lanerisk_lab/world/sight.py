@@ -65,9 +65,8 @@ class _Others(NamedTuple):
 
 def look(road: Road, cars: Cars, watchers: int) -> View:
     """The views of the first cars."""
-    pose = pose_at(road, cars.along_m, cars.across_m).turned(
-        jnp.cos(cars.heading_rad), jnp.sin(cars.heading_rad)
-    )
+    pose = pose_at(road, cars.along_m, cars.across_m)
+    pose = pose.turned(jnp.cos(cars.heading_rad), jnp.sin(cars.heading_rad))
     own, own_pose = pick((cars, pose), slice(watchers))
     column, column_pose = pick((cars, pose), np.s_[:, None])
     ahead_m = distance_along(road, own.along_m, column.along_m)
@@ -100,9 +99,8 @@ def look(road: Road, cars: Cars, watchers: int) -> View:
 def clearances(view: View) -> Array:
     """[..., beam]: the lidar's ranges from the car's own skin."""
     along, across = np.abs(np.cos(BEAMS_RAD)), np.abs(np.sin(BEAMS_RAD))
-    return view.lidar_m - 0.5 / jnp.maximum(
-        along / view.length_m[..., None], across / view.width_m[..., None]
-    )
+    body_m = 0.5 / jnp.maximum(along / view.length_m[..., None], across / view.width_m[..., None])
+    return view.lidar_m - body_m
 
 
 def _lidar(others: _Others) -> Array:
