@@ -5,7 +5,7 @@ import msgspec
 from typer import Option
 
 from lanerisk.errors import InputError
-from lanerisk_lab.cli.options import Policy, Radius, Scenes, Seed, number
+from lanerisk_lab.cli.options import Policy, Radius, Scenes, Seed
 from lanerisk_lab.drivers.catalogue import find_driver
 from lanerisk_lab.study.experiments import OVAL_RADIUS_M, ROAD_S, SCENE_S, TRAFFIC, Result
 from lanerisk_lab.study.measures import measure
@@ -27,7 +27,8 @@ def evaluate(
     ] = None,
     others: Annotated[Others, Option(help="What drives all vehicles but the first.")] = Others.POLICY,
     seconds: Annotated[
-        float | None, number(1, 600, f"Of each run.  [default: {SCENE_S} in scenes, {ROAD_S} on a road]")
+        float | None,
+        Option(min=1, max=600, help=f"Of each run.  [default: {SCENE_S} in scenes, {ROAD_S} on a road]"),
     ] = None,
     runs: Annotated[int, Option(min=1, max=10_000, help="Rounded up to use each scene equally.")] = 100,
     held_out: Annotated[bool, Option("--held-out", help="Leave out the scenes it was trained on.")] = False,

@@ -11,7 +11,7 @@ from lanerisk.outputs.files import replacing
 from lanerisk.samples import Gaze
 from lanerisk.setup import Setup
 from lanerisk.study.simulation.reference_bus import as_frames, write_candump
-from lanerisk_lab.cli.options import Policy, Radius, Seed, number
+from lanerisk_lab.cli.options import Policy, Radius, Seed
 from lanerisk_lab.drivers.catalogue import find_driver
 from lanerisk_lab.drivers.glances import draw_gaze, shipped_habits
 from lanerisk_lab.drivers.wrappers import Cruising
@@ -28,9 +28,13 @@ def export(
     out: Annotated[Path, Option(help="NAME.log or NAME.log.gz, or a folder for several drives.")],
     road: RoadKind = RoadKind.US101,
     radius_m: Radius = 800,
-    minutes: Annotated[float, number(0.1, 120, "A drive ends sooner if it leaves the road.")] = 5,
+    minutes: Annotated[
+        float, Option(min=0.1, max=120, help="A drive ends sooner if it leaves the road.")
+    ] = 5,
     drives: Annotated[int, Option(min=1, max=1000)] = 1,
-    speed_kmh: Annotated[float, number(0, 180, "Of the cruise control; 0 leaves speed to the driver.")] = 70,
+    speed_kmh: Annotated[
+        float, Option(min=0, max=180, help="Of the cruise control; 0 leaves speed to the driver.")
+    ] = 70,
     glances: Annotated[bool, Option(help="Look away as real drivers do.")] = True,
     seed: Seed = 0,
 ) -> None:

@@ -1,11 +1,10 @@
 """What several commands share."""
 
 import logging
-import math
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from typer import BadParameter, Option
+from typer import Option
 
 from lanerisk_lab.drivers.catalogue import NAMES
 from lanerisk_lab.drivers.stand_ins import rule_recordings
@@ -15,24 +14,13 @@ from lanerisk_lab.world.recordings import Recording
 log = logging.getLogger(__name__)
 
 
-def number(low: float, high: float, help: str) -> Any:
-    """A range alone lets NaN through."""
-
-    def check(value: float | None) -> float | None:
-        if value is not None and math.isnan(value):
-            raise BadParameter("nan is not a number.")
-        return value
-
-    return Option(min=low, max=high, help=help, callback=check)
-
-
 DRIVER_HELP = f"{', '.join(NAMES)}, a file from `train`, or a model file of the service."
 Policy = Annotated[str, Option(metavar="NAME|FILE", help=DRIVER_HELP)]
 Scenes = Annotated[
     Path | None, Option(metavar="DIR", help="NGSIM's US-101 trajectories: a folder or a file.")
 ]
 Radius = Annotated[
-    float, number(15, 5000, "The inner radius of the oval's bends, or of the tightest curves.")
+    float, Option(min=15, max=5000, help="The inner radius of the oval's bends, or of the tightest curves.")
 ]
 Seed = Annotated[int, Option(min=0, max=2**31 - 1)]
 

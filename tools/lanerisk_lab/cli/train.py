@@ -6,7 +6,7 @@ from typer import Option
 
 from lanerisk.errors import InputError
 from lanerisk.inputs.text import counted, did_you_mean
-from lanerisk_lab.cli.options import Scenes, Seed, number, real_or_made_up
+from lanerisk_lab.cli.options import Scenes, Seed, real_or_made_up
 from lanerisk_lab.learning.checkpoints import train_to_file
 from lanerisk_lab.learning.recipes import RECIPES
 from lanerisk_lab.world.recordings import split
@@ -19,7 +19,7 @@ def train(
     out: Annotated[Path, Option(help="The policy file to write: NAME.npz.")],
     scenes: Scenes = None,
     seed: Seed = 0,
-    effort: Annotated[float, number(0.001, 100, "Scales the number of rounds.")] = 1,
+    effort: Annotated[float, Option(min=0.001, max=100, help="Scales the number of rounds.")] = 1,
 ) -> None:
     """Train a policy. After an interruption, the same command goes on from its checkpoint."""
     if policy not in RECIPES:
