@@ -7,7 +7,7 @@ from typer import Option
 from lanerisk.errors import InputError
 from lanerisk_lab.cli.options import Policy, Radius, Scenes, Seed
 from lanerisk_lab.drivers.catalogue import find_driver
-from lanerisk_lab.study.experiments import OVAL_RADIUS_M, ROAD_S, SCENE_S, TRAFFIC, Result
+from lanerisk_lab.study.experiments import OVAL_RADIUS_M, ROAD_S, SCENE_S, TRAFFIC
 from lanerisk_lab.study.measures import measure
 from lanerisk_lab.study.tables import HEADINGS, cell
 from lanerisk_lab.study.trials import Others, RoadKind, on_recordings, on_road
@@ -56,5 +56,5 @@ def evaluate(
         print(msgspec.json.format(msgspec.json.encode(found._asdict())).decode())
         return
     for field, heading in HEADINGS.items():
-        if value := cell(Result("", entry.name, [found]), field):
+        if value := cell([found], field):
             print(f"{heading:20}{value:>8}")

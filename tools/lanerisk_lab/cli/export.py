@@ -44,16 +44,16 @@ def export(
         raise InputError(f"{out}: several drives need a folder for --out.")
     if not is_file and out.suffix and not out.is_dir():
         raise InputError(f"{out}: the drive is written as a candump log. End the name in .log or .log.gz.")
-    driver, sensors = find_driver(policy).driver, Setup(Config()).model.sensors
+    driver, model, habits = find_driver(policy).driver, Setup(Config()).model, shipped_habits()
+    at_wheel, speed_mps = (Cruising(driver), speed_kmh / 3.6) if speed_kmh else (driver, TRAFFIC_MPS)
     steps = round(minutes * 60 / STEP_S) + 1
     for turn in range(drives):
         generator = np.random.default_rng([seed, turn])
         course = make_road(road, radius_m, minutes * 60, generator)
-        gaze = draw_gaze(shipped_habits(), steps, generator) if glances else np.full(steps, Gaze.ROAD)
-        at_wheel, speed_mps = (Cruising(driver), speed_kmh / 3.6) if speed_kmh else (driver, TRAFFIC_MPS)
+        gaze = draw_gaze(habits, steps, generator) if glances else np.full(steps, Gaze.ROAD)
         run = drive_alone(at_wheel, course, speed_mps, gaze, int(generator.integers(2**31)))
         path = out if is_file else out / f"drive-{seed}-{turn + 1}.log.gz"
         with replacing(path) as file:
-            write_candump(as_frames(sensed(run, course, gaze, sensors, generator)), file)
+            write_candump(as_frames(sensed(run, course, gaze, model, generator)), file)
         if run.view.is_off_road[-1]:
             log.info("%s ends after %.0f s, when the car left the road.", path, len(run.view.edge_m) * STEP_S)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lanerisk.errors import InputError
 from lanerisk.inputs.text import did_you_mean
 from lanerisk_lab.drivers.rules import Rules
-from lanerisk_lab.drivers.storage import load_policy
+from lanerisk_lab.drivers.storage import Stored
 from lanerisk_lab.world.simulator import Driver
 
 SHIPPED = Path(str(files("lanerisk_lab") / "shipped"))
@@ -36,8 +36,8 @@ def find_driver(name: str) -> Entry:
         )
     if path.suffix.lower() == ".toml":
         return Entry(name, _service_driver(path))
-    label, policy = load_policy(path)
-    return Entry(name, policy, label.scenes)
+    stored = Stored(path)
+    return Entry(name, stored.policy(), stored.label.scenes)
 
 
 def _service_driver(model: Path | None) -> Driver:

@@ -36,31 +36,34 @@ def save(path: Path, label: Label, **parts: object) -> None:
         np.savez(file.buffer, allow_pickle=False, label=msgspec.json.encode(label), **_named(parts))
 
 
-def load_policy(path: Path) -> tuple[Label, Policy]:
-    inputs = len(_read(path).get("policy/encoder/weights", ()))
-    blank = new_policy(ALL_FEATURES if inputs == ALL_FEATURES else PAPER_FEATURES, np.random.default_rng(0))
-    return load_label(path), load(path, "policy", blank)
+class Stored:
+    """A file's label and arrays."""
 
+    def __init__(self, path: Path) -> None:
+        self._path, self._arrays = path, _read(path)
+        try:
+            self.label = msgspec.json.decode(self._arrays["label"].tobytes(), type=Label)
+        except (KeyError, msgspec.DecodeError) as error:
+            raise InputError(f"{path} has no label, so `lanerisk-lab train` did not write it.") from error
+        if self.label.format != FORMAT:
+            raise InputError(
+                f"{path} has format {self.label.format}, and this release reads {FORMAT}. Update lanerisk."
+            )
 
-def load_label(path: Path) -> Label:
-    try:
-        label = msgspec.json.decode(_read(path)["label"].tobytes(), type=Label)
-    except (KeyError, msgspec.DecodeError) as error:
-        raise InputError(f"{path} has no label, so `lanerisk-lab train` did not write it.") from error
-    if label.format != FORMAT:
-        raise InputError(
-            f"{path} has format {label.format}, and this release reads {FORMAT}. Update lanerisk."
-        )
-    return label
+    def policy(self) -> Policy:
+        sees_all = len(self._arrays.get("policy/encoder/weights", ())) == ALL_FEATURES
+        blank = new_policy(ALL_FEATURES if sees_all else PAPER_FEATURES, np.random.default_rng(0))
+        return self.part("policy", blank)
 
-
-def load(path: Path, part: str, blank: Tree) -> Tree:
-    arrays, wanted = _read(path), _named({part: blank})
-    for name, like in wanted.items():
-        found = arrays.get(name, np.array(None))
-        if (found.shape, found.dtype) != (like.shape, like.dtype) or not np.isfinite(found).all():
-            raise InputError(f"{path} is damaged: {name} is missing, or is not {like.shape} finite numbers.")
-    return jax.tree.unflatten(jax.tree.structure(blank), [arrays[name] for name in wanted])
+    def part(self, part: str, blank: Tree) -> Tree:
+        wanted = _named({part: blank})
+        for name, like in wanted.items():
+            found = self._arrays.get(name, np.array(None))
+            if (found.shape, found.dtype) != (like.shape, like.dtype) or not np.isfinite(found).all():
+                raise InputError(
+                    f"{self._path} is damaged: {name} is missing, or is not {like.shape} finite numbers."
+                )
+        return jax.tree.unflatten(jax.tree.structure(blank), [self._arrays[name] for name in wanted])
 
 
 def _named(parts: dict[str, object]) -> dict[str, np.ndarray]:

@@ -24,10 +24,10 @@ def train_to_file(name: str, recordings: list[Recording], seed: int, effort: flo
     rounds, scenes = sum(stage.rounds for stage in recipe.stages), tuple(one.name for one in recordings)
     label, first = storage.Label(storage.FORMAT, name, seed, scenes, rounds, 0), new_state(recipe, seed)
     if checkpoint.exists():
-        found = storage.load_label(checkpoint)
-        if msgspec.structs.replace(found, rounds_done=0) != label:
+        found = storage.Stored(checkpoint)
+        if msgspec.structs.replace(found.label, rounds_done=0) != label:
             raise InputError(f"{checkpoint} is from another training. Delete it, or give another --out.")
-        label, first = found, storage.load(checkpoint, "state", first)
+        label, first = found.label, found.part("state", first)
         log.info("Going on from round %d in %s.", label.rounds_done, checkpoint)
     storage.save(checkpoint, label, policy=first.policy, state=first)  # a bad --out shows now, not at the end
 

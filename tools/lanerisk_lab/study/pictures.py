@@ -12,7 +12,7 @@ from lanerisk_lab.study.experiments import MULTI, NEIGHBOURS, OVAL_RADIUS_M, REC
 from lanerisk_lab.study.tables import HEADINGS, by_neighbours, spread
 from lanerisk_lab.study.trials import Others, RoadKind, on_road
 from lanerisk_lab.world.roads import pose_at
-from lanerisk_lab.world.simulator import drive
+from lanerisk_lab.world.simulator import drive, first_step_off_road
 
 PATHS = 10
 
@@ -33,7 +33,7 @@ def _rates(results: list[Result]) -> Figure:
         chosen = [one for one in results if one.experiment == name and one.driver != RECORDED]
         row.suptitle(name)
         for axes, field in zip(row.subplots(1, len(fields), sharey=True), fields, strict=True):
-            means, deviations = np.nan_to_num([spread(one, field) for one in chosen]).T
+            means, deviations = np.nan_to_num([spread(one.seeds, field) for one in chosen]).T
             colours = [f"C{number}" for number in range(len(chosen))]
             axes.barh([_plain(one.driver) for one in chosen], means, xerr=deviations, color=colours)
             axes.set(xlabel=HEADINGS[field], xlim=(0, None), ylim=(len(chosen) - 0.5, -0.5))
@@ -44,7 +44,7 @@ def _times_on_road(results: list[Result]) -> Figure:
     figure = Figure((11, 4), layout="constrained")
     for axes, others in zip(figure.subplots(1, 2, sharey=True), (Others.RULES, Others.POLICY), strict=True):
         for driver, curve in by_neighbours(results, others).items():
-            means, deviations = np.nan_to_num([spread(one, "mean_time_on_road_s") for one in curve]).T
+            means, deviations = np.nan_to_num([spread(one.seeds, "mean_time_on_road_s") for one in curve]).T
             axes.errorbar(NEIGHBOURS, means, deviations, marker="o", label=_plain(driver))
         axes.set(xlabel=f"Other vehicles, driven by the {others}", xticks=NEIGHBOURS)
     figure.axes[0].set_ylabel(f"Time on US-101 before leaving it, s (at most {ROAD_S})")
@@ -67,7 +67,7 @@ def _paths(entries: list[Entry]) -> Figure:
             axes.plot(*pose_at(road, np.arange(road.lap_m + 1), side * road.half_width_m)[:2], "0.6", lw=0.8)
         for seed, scene in enumerate(scenes):
             run = as_numpy(drive(entry.driver, scene, jax.random.key(seed), 1, trial.steps))
-            end = np.append(run.view.is_off_road, True).argmax()
+            end = first_step_off_road(run)
             x_m, y_m, *_ = as_numpy(pose_at(road, run.cars.along_m[:, 0], run.cars.across_m[:, 0]))
             axes.plot(
                 x_m[:end], y_m[:end], f"C{number}", x_m[end : end + 1], y_m[end : end + 1], "kx", lw=0.7

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from lanerisk_lab.study.experiments import MULTI, NEIGHBOURS, ROADS, SINGLE, Result, thinned
+from lanerisk_lab.study.measures import Measures
 from lanerisk_lab.study.trials import Others
 
 HEADINGS = {
@@ -19,15 +20,15 @@ HEADINGS = {
 }
 
 
-def spread(result: Result, field: str) -> tuple[float, float]:
+def spread(seeds: list[Measures], field: str) -> tuple[float, float]:
     """The mean over the seeds and their standard deviation, in the heading's unit. Unknown is NaN."""
-    values = np.array([getattr(one, field) for one in result.seeds], float) * (100 if "rate" in field else 1)
+    values = np.array([getattr(one, field) for one in seeds], float) * (100 if "rate" in field else 1)
     return values.mean(), values.std(ddof=1) if len(values) > 1 else np.nan
 
 
-def cell(result: Result, field: str) -> str:
+def cell(seeds: list[Measures], field: str) -> str:
     digits = 1 if field in ("mean_speed_mps", "survival_rate", "mean_time_on_road_s") else 2
-    return " ± ".join(f"{value:.{digits}f}" for value in spread(result, field) if np.isfinite(value))
+    return " ± ".join(f"{value:.{digits}f}" for value in spread(seeds, field) if np.isfinite(value))
 
 
 def by_neighbours(results: list[Result], others: Others) -> dict[str, list[Result]]:
@@ -40,11 +41,13 @@ def markdown(results: list[Result]) -> Iterator[str]:
     for name in SINGLE, MULTI, *ROADS:
         fields = list(HEADINGS)[2:] if name in ROADS else list(HEADINGS)[:-2]
         chosen = [one for one in results if one.experiment == name]
-        rows = ([one.driver, *(cell(one, field) for field in fields)] for one in chosen)
+        rows = ([one.driver, *(cell(one.seeds, field) for field in fields)] for one in chosen)
         yield from _table(name, [HEADINGS[field] for field in fields], rows)
     for others in Others.RULES, Others.POLICY:
         curves = by_neighbours(results, others).items()
-        rows = ([driver, *(cell(one, "mean_time_on_road_s") for one in curve)] for driver, curve in curves)
+        rows = (
+            [driver, *(cell(one.seeds, "mean_time_on_road_s") for one in curve)] for driver, curve in curves
+        )
         title = f"US-101, seconds on the road by the number of others, driven by the {others}"
         yield from _table(title, list(map(str, NEIGHBOURS)), rows)
 

@@ -45,7 +45,7 @@ class Trial(NamedTuple):
 def make_road(kind: RoadKind, radius_m: float, seconds: float, generator: np.random.Generator) -> roads.Road:
     if kind == RoadKind.CURVES:
         return roads.curves(LANES, radius_m, roads.STRAIGHT_M + round(FASTEST_MPS * seconds), generator)
-    return roads.oval(LANES, radius_m) if kind == RoadKind.OVAL else roads.straight(5)
+    return roads.oval(LANES, radius_m) if kind == RoadKind.OVAL else roads.straight(roads.US101_LANES)
 
 
 def on_road(

@@ -12,13 +12,13 @@ from lanerisk_lab.arrays import Array
 from lanerisk_lab.world.cars import STEP_S, STEPS_PER_S, Cars, no_cars
 from lanerisk_lab.world.ngsim_table import read_table
 from lanerisk_lab.world.recordings import Recording
-from lanerisk_lab.world.roads import straight
+from lanerisk_lab.world.roads import US101_LANES, straight
 from lanerisk_lab.world.simulator import Scene
 
 FOOT_M = 0.3048
 SMOOTHING_S = 0.5
 SCENE_STEPS, SHORTEST_STEPS = 20 * STEPS_PER_S, STEPS_PER_S
-THROUGH_LANES, LAST_LANE = 5, 6
+LAST_LANE = US101_LANES + 1
 """The sixth joins the ramps, whose numbers are higher."""
 MOST_CARS = 1000
 
@@ -85,7 +85,7 @@ def _smoothed_track(track: Array) -> Array:
 
 
 def _scene(rows: pd.DataFrame) -> Scene:
-    road = straight(max(THROUGH_LANES, rows.lane.max()))
+    road = straight(max(US101_LANES, rows.lane.max()))
     rows = rows.assign(along_m=rows.along_m - rows.along_m.min(), across_m=rows.across_m + road.half_width_m)
     step, car = (rows.frame - rows.frame.min()).to_numpy(), rows.track.factorize()[0]
     cars = no_cars(step.max() + 1, car.max() + 1)

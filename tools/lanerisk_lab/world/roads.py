@@ -8,6 +8,7 @@ import numpy as np
 from lanerisk_lab.arrays import Array
 
 LANE_WIDTH_M = 3.5
+US101_LANES = 5
 STRAIGHT_M = 200
 """Of the oval, and the longest between generated bends."""
 

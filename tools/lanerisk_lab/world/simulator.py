@@ -63,6 +63,11 @@ def drive_all(driver: Driver, scenes: Scene, key: Array, agents: int, steps: int
     return jax.vmap(lambda scene, key: drive(driver, scene, key, agents, steps), out_axes=1)(scenes, keys)
 
 
+def first_step_off_road(run: Run) -> int:
+    """Of a run of one car, or the run's length if it never left."""
+    return int(np.append(run.view.is_off_road, True).argmax())
+
+
 def watch(scene: Scene, agents: int) -> Run:
     """What the first cars of a recording saw and did."""
     views = jax.lax.map(lambda cars: look(scene.road, cars, agents), pick(scene.cars, np.s_[:-1]))
