@@ -9,6 +9,7 @@ import hashlib
 import inspect
 import logging
 import pickle
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -30,6 +31,9 @@ Record: TypeAlias = Any
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Integers: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool]
+
+_IMPORT_ROOT = Path(__file__).parents[2]
+_IMPORT = re.compile(r"^from ([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
 
 log = logging.getLogger(__name__)
 
@@ -58,16 +62,30 @@ def new_record(layout: np.dtype[Any]) -> Record:
 
 
 @functools.cache
-def _source_digest(folder: Path) -> str:
-    """Of a kernel's own folder and of the whole package, since it can call or read anything in them."""
-    sources = sorted({*folder.glob("*.py"), *Path(__file__).parents[1].rglob("*.py")})
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
+def _source_digest(source: Path) -> str:
+    """Of a kernel's file and of every file that it imports from lanerisk or its own folder, however far."""
+    sources, unread = set(), {source}
+    while unread:
+        sources |= unread
+        unread = {imported for file in unread for imported in _imported_files(file)} - sources
+    return hashlib.sha256(b"".join(sorted(file.read_bytes() for file in sources))).hexdigest()[:16]
+
+
+@functools.cache
+def _imported_files(source: Path) -> list[Path]:
+    files = []
+    for module, names in _IMPORT.findall(source.read_text("utf-8")):
+        for folder in (_IMPORT_ROOT, source.parent):
+            path = folder.joinpath(*module.split("."))
+            submodules = re.findall(r"\w+", names) if path.is_dir() else []
+            files += [path.with_suffix(".py"), *(path / f"{name}.py" for name in submodules)]
+    return [file for file in files if file.is_file()]
 
 
 class _Locator(caching._CacheLocator):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._py_file = inspect.getfile(function)
-        self._digest = _source_digest(Path(self._py_file).parent)
+        self._digest = _source_digest(Path(self._py_file))
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], _source: str) -> "_Locator":
