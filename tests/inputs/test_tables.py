@@ -1,3 +1,4 @@
+import csv
 import io
 import math
 
@@ -8,7 +9,11 @@ from hypothesis import strategies as st
 
 from can_logs import samples_of
 from lanerisk.errors import InputError
+from lanerisk.inputs import recording
+from lanerisk.inputs.drive import read_drive
+from lanerisk.inputs.profile import load_profile
 from lanerisk.inputs.tables import write_table
+from lanerisk.inputs.text import read_text
 from lanerisk.samples import SAMPLE, Gaze, Quantity
 
 CLEAN = "time_s,speed_mps,gaze,braking\n0.5,22.5,road,0\n1.5,,side_window,1\n2.5,nan,,\n"
@@ -76,3 +81,41 @@ def test_a_written_table_reads_back_exactly(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_text(text.getvalue())
     np.testing.assert_array_equal(samples_of(path).tolist(), samples.tolist())
+
+
+def markers_of(path):
+    markers = []
+    list(read_drive([path], load_profile([]), on_marker=markers.append))
+    return markers
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_accents_survive_even_if_the_first_comes_blocks_later(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(recording, "BLOCK_BYTES", 256)
+    rows = "".join(f"{tenth / 10},28,\r\n" for tenth in range(100))
+    text = f"time_s,speed_mps,marker\r\n{rows}10,28,Référence – 5°\r\n"
+    (tmp_path / "drive.csv").write_bytes(text.encode(encoding))
+    assert markers_of(tmp_path / "drive.csv") == [(10, "Référence – 5°")]
+
+
+def test_a_comment_in_another_script_does_not_spoil_the_rest(tmp_path):
+    (tmp_path / "car.dbc").write_bytes('CM_ "車速、単位";\r\nBO_ 1'.encode("shift_jis"))
+    assert read_text(tmp_path / "car.dbc", 1).endswith('";\nBO_ 1')
+
+
+@pytest.mark.parametrize("marker", ["#3", "#N/A", "time_s", "times", "gaze", '5" screen', "two\nlines, here"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_any_text_is_a_marker_in_the_first_column_or_the_last(tmp_path, marker, step):
+    rows = [["time_s", "speed_mps", "marker"][::step], ["# a note", " too"], [0.5, 28, marker][::step]]
+    with (tmp_path / "drive.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([*rows, rows[0]])
+    assert markers_of(tmp_path / "drive.csv") == [(0.5, marker)]
+
+
+@pytest.mark.parametrize(
+    "later", ["2,28,\n", '2,28,rest"\n', '2,28\n3,28,"rest"\n', "2,28,\n" * 30_000], ids=len
+)
+def test_a_stray_quote_is_named_by_its_line(tmp_path, later):
+    (tmp_path / "drive.csv").write_text('time_s,speed_mps,marker\n0,28,\n1,28,"radio\n' + later)
+    with pytest.raises(InputError, match="line 3: a quote opens here"):
+        samples_of(tmp_path / "drive.csv")

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lanerisk.errors import InputError
+from lanerisk.inputs.csv_reader import Header
 from lanerisk.inputs.decoder import Decoder
 from lanerisk.inputs.frames import id_text, senders
 from lanerisk.inputs.logs.formats import SUFFIXES, read_log
 from lanerisk.inputs.merge import Batch, merge
 from lanerisk.inputs.profile import Profile
 from lanerisk.inputs.recording import Recording
-from lanerisk.inputs.tables import Header, find_header, read_table
+from lanerisk.inputs.tables import find_header, quantities_of, read_table
 from lanerisk.inputs.values import Marker
 from lanerisk.samples import Quantity, Samples
 
@@ -155,7 +156,7 @@ def _table_part(
     for batch in () if is_alone else read_table(Recording(recording.path), header, _ignore):
         starts_s.append(batch["time_s"][0])
         content.update(np.unique(batch["quantity"]).tolist())
-        if content == header.quantities:
+        if content == quantities_of(header):
             break
     return _Part(
         recording.path, min(starts_s, default=0.0), content, read_table(recording, header, on_marker)

@@ -1,14 +1,16 @@
 """One recorded file, gzip or not: its bytes up to any damage, and an account of what was lost."""
 
+import codecs
 import io
 import logging
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from lanerisk.errors import InputError
-from lanerisk.inputs.text import counted, unreadable
+from lanerisk.inputs.text import counted, decoded, text_lines, unreadable
 
 BLOCK_BYTES = 1 << 20
 """Also the longest line: anything longer is damage."""
@@ -44,13 +46,13 @@ class Recording:
 
     def head(self) -> str:
         """Enough of the start to tell the format by."""
-        start = next(Recording(self.path).blocks(), b"")[:_HEAD_BYTES]
-        return io.StringIO(start.decode("utf-8-sig", errors="replace"), newline=None).read()
+        start = b"".join(islice(Recording(self.path).line_blocks(), 2))
+        return text_lines(start[: start.rfind(b"\n", 0, _HEAD_BYTES) + 1 or _HEAD_BYTES]).read()
 
     def line_blocks(self) -> Iterator[bytes]:
         """Blocks of whole lines, each line ending in LF."""
         rest = b""
-        for index, block in enumerate(self.blocks()):
+        for index, block in enumerate(self._narrow_blocks()):
             text = rest + (block if index else block.removeprefix(_BYTE_ORDER_MARK))
             if b"\n" not in text:
                 text = text.replace(b"\r", b"\n")
@@ -66,7 +68,7 @@ class Recording:
 
     def lines(self) -> Iterator[str]:
         for block in self.line_blocks():
-            yield from io.StringIO(block.decode(errors="replace"), newline=None)
+            yield from text_lines(block)
 
     def lose_lines(self, first: int, count: int = 1) -> None:
         if self.on_last_line:
@@ -90,6 +92,12 @@ class Recording:
             self.remark(f"it holds {counted(self.error_frames, 'error frame')}.")
         for remark in self._remarks:
             log.warning("%s: %s", self.path, remark)
+
+    def _narrow_blocks(self) -> Iterator[bytes]:
+        """Lines are cut and scanned as bytes, which takes one byte for each ASCII character."""
+        if decoded(next(Recording(self.path).blocks(), b"")[:2]).encoding != "utf_16":
+            return self.blocks()
+        return (text.encode() for text in codecs.iterdecode(self.blocks(), "utf_16", "replace"))
 
     def _stored_blocks(self, file: io.BufferedReader, most_zeros: int) -> Iterator[bytes]:
         """A power cut leaves zeros where the last bytes should be. Unpacked, they can pass for frames."""

@@ -1,14 +1,15 @@
 """Signal tables: CSV with a time and a column for each quantity, as we or a spreadsheet saved it."""
 
-import csv
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple, TextIO
+from typing import TextIO
 
 import numpy as np
 
+from lanerisk.inputs import csv_reader
+from lanerisk.inputs.csv_reader import Header, data_rows, plain_number
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.text import did_you_mean
 from lanerisk.inputs.values import COLUMNS, MARKER, TIME, Marker, allowed, format_value, parse_value
@@ -17,29 +18,18 @@ from lanerisk.samples import SAMPLE, Quantity, Samples
 BATCH_SAMPLES = 16_384
 
 _JITTER_S = 0.005
-_TIME_HEADING = re.compile(r"""(?:^|[,;\t|])[\s"']*time[_ -]?s[\s"']*(?:[,;\t|]|$)""", re.IGNORECASE)
-_SPREADSHEET_ERROR = re.compile(r"\s*(#[A-Z/0]+[!?]?|###+)\s*$|\s*$")
+_KNOWN = TIME, MARKER, *COLUMNS
 _ROUNDED_TIME = re.compile(r"\d[.,]\d{0,8}E\+(09|1\d)")
 
 
-class Header(NamedTuple):
-    line: int
-    delimiter: str
-    names: list[str]
-
-    @property
-    def quantities(self) -> set[Quantity]:
-        return {COLUMNS[name] for name in self.names if name in COLUMNS}
-
-
 def find_header(head: str) -> Header | None:
-    """The first line with a `time_s` column. Titles and notes may stand above it."""
-    for number, line in enumerate(head.split("\n"), 1):
-        if _TIME_HEADING.search(line):
-            delimiter = max(",;\t|", key=line.count)
-            cells = next(csv.reader([line.strip("\r")], delimiter=delimiter, skipinitialspace=True))
-            return Header(number, delimiter, [re.sub("[ -]", "_", cell.strip().lower()) for cell in cells])
-    return None
+    """None unless this is the start of a signal table."""
+    header = csv_reader.find_header(head, _KNOWN)
+    return header if TIME in header.names else None
+
+
+def quantities_of(header: Header) -> set[Quantity]:
+    return {COLUMNS[name] for name in header.names if name in COLUMNS}
 
 
 def read_table(
@@ -71,32 +61,35 @@ def write_table(batches: Iterable[Samples], file: TextIO, quantities: Iterable[Q
 
 
 def _check_columns(recording: Recording, header: Header) -> None:
-    known = [TIME, MARKER, *COLUMNS]
     if "p_departure" in header.names:
         raise recording.fault("this is a table of results. Give the log or signal table that it came from.")
-    if not header.quantities and MARKER not in header.names:
+    if not quantities_of(header) and MARKER not in header.names:
         raise recording.fault(f"no column is a known signal. Use {', '.join(COLUMNS)}.", header.line)
     for name in dict.fromkeys(header.names):
-        if name in known and header.names.count(name) > 1:
+        if name in _KNOWN and header.names.count(name) > 1:
             raise recording.fault(f"there are two columns called {name}. Remove one.", header.line)
-        if name and name not in known:
-            recording.remark(f"the column {name} is not used.{did_you_mean(name, known)}")
+        if name and name not in _KNOWN:
+            recording.remark(f"the column {name} is not used.{did_you_mean(name, _KNOWN)}")
 
 
 def _samples(
     recording: Recording, header: Header, on_marker: Callable[[Marker], None]
 ) -> Iterator[tuple[float, Quantity, float]]:
     names = header.names
-    columns = [(quantity, names.index(quantity.name.lower())) for quantity in sorted(header.quantities)]
+    columns = [(quantity, names.index(quantity.name.lower())) for quantity in sorted(quantities_of(header))]
     time_column = names.index(TIME)
     marker_column = names.index(MARKER) if MARKER in names else None
     for line, row in _rows(recording, header):
-        quantity, cell = None, row[time_column]
+        quantity, cell = None, row[time_column].strip()
         try:
             time_s = _parse_time(cell, header)
             for quantity, column in columns:
                 if cell := row[column].strip():
-                    yield time_s, quantity, parse_value(quantity, _with_point(cell, header))
+                    yield (
+                        time_s,
+                        quantity,
+                        parse_value(quantity, plain_number(cell, header.delimiter) if "," in cell else cell),
+                    )
         except ValueError:
             if recording.on_last_line and cell == row[-1].strip() and line > header.line + 1:
                 recording.lose_lines(line)
@@ -108,38 +101,19 @@ def _samples(
 
 def _rows(recording: Recording, header: Header) -> Iterator[tuple[int, list[str]]]:
     """Each row of data with its line number, at least as wide as the header."""
-    width = len(header.names)
-    lines = islice(recording.lines(), header.line, None)
-    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
-    try:
-        for row in reader:
-            line, text = header.line + reader.line_num, "".join(row).strip()
-            is_note = text.startswith("#") and not _SPREADSHEET_ERROR.match(row[0])
-            if not text or is_note or _TIME_HEADING.search(",".join(row) if "_" in text else ""):
-                continue
-            if "\0" in text or (recording.on_last_line and (len(row) < width or recording.is_cut)):
-                recording.lose_lines(line)
-            elif "".join(row[width:]).strip():
-                cause = f"this row has {len(row)} cells and the header {width}"
-                raise recording.fault(f"{cause}. If commas mark decimals, save it with semicolons.", line)
-            else:
-                yield line, row + [""] * (width - len(row))
-    except csv.Error as error:
-        raise recording.fault(
-            f"{error}. Look for an unclosed quote.", header.line + reader.line_num
-        ) from error
-
-
-def _with_point(cell: str, header: Header) -> str:
-    # Between commas, a quoted "1,234" could as well be a thousand.
-    if "," in cell and not (header.delimiter == "," and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell)):
-        return cell.replace(",", ".")
-    return cell
+    width, is_ragged = len(header.names), False
+    for line, row in data_rows(recording.lines(), header, recording.path, (TIME, *COLUMNS)):
+        is_short = len(row) < width
+        if "\0" in "".join(row) or (recording.on_last_line and (recording.is_cut or is_short > is_ragged)):
+            recording.lose_lines(line)
+        else:
+            is_ragged |= is_short
+            yield line, row + [""] * (width - len(row)) if is_short else row
 
 
 def _parse_time(cell: str, header: Header) -> float:
-    time_s = float(_with_point(cell, header))
-    if not abs(time_s) < 1e11 or _ROUNDED_TIME.fullmatch(cell):
+    time_s = float(plain_number(cell, header.delimiter) if "," in cell or "−" in cell else cell)
+    if not abs(time_s) < 1e11 or ("E" in cell and _ROUNDED_TIME.fullmatch(cell)):
         raise ValueError(cell)
     return time_s
 

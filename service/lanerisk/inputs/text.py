@@ -1,17 +1,43 @@
-"""Small text files that are read whole, and wording that several messages share."""
+"""Bytes as text, and wording that several messages share."""
 
+import io
+import math
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 
+from charset_normalizer import CharsetMatch, from_bytes
+
 from lanerisk.errors import InputError
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+
+
+def decoded(content: bytes) -> CharsetMatch:
+    """Its `str` is the text, in the first of _ENCODINGS that fits every byte. The last fits any.
+
+    With a sample of one character, the library cannot prefer a garbled reading for looking more like prose.
+    """
+    return from_bytes(
+        content,
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    )[0]
+
+
+def text_lines(content: bytes) -> io.StringIO:
+    """With every kind of line end as LF."""
+    return io.StringIO(str(decoded(content)), newline=None)
 
 
 def read_text(path: Path, largest_mb: int) -> str:
     try:
         if path.stat().st_size > largest_mb * 1e6:
             raise InputError(f"{path} is over {largest_mb} MB, the limit for its kind. Is it the right file?")
-        return path.read_text(encoding="utf-8-sig", errors="replace")
+        return text_lines(path.read_bytes()).read()
     except OSError as error:
         raise unreadable(path, error) from error
 

@@ -18,7 +18,7 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}. Mend it, and save it as UTF-8.") from error
+        raise InputError(f"{path} is not valid TOML: {error}. Mend it.") from error
 
 
 def convert(

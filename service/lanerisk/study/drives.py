@@ -1,5 +1,7 @@
 """Whole drives in memory, for work that may look ahead."""
 
+import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from lanerisk.errors import InputError
+from lanerisk.inputs.csv_reader import read_rows
 from lanerisk.inputs.drive import read_drive
 from lanerisk.inputs.profile import Profile
-from lanerisk.inputs.small_tables import read_rows
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.monitor.replay import steady_clock
 from lanerisk.samples import Samples
@@ -69,18 +71,28 @@ def _drivers(sources: Sequence[Source], table: Path | None) -> list[str]:
     if table is None:
         folders = [str(files[0].resolve().parent) for _, files in sources]
         return folders if len(set(folders)) > 1 else [name for name, _ in sources]
-    rows = [[cell.casefold() for cell in cells] for _, cells in read_rows(table)]
-    key, column = _column(rows, DRIVE_COLUMNS, 0), _column(rows, DRIVER_COLUMNS, 1)
-    rows = [row for row in rows if len(row) > max(column, key)]
-    drivers = {row[key]: row[column] for row in rows}
-    found = [
-        drivers.get(name.casefold()) or drivers.get(files[0].name.casefold(), "") for name, files in sources
-    ]
-    if "" in found:
-        missing = sources[found.index("")].name
-        raise InputError(f"{table} names no driver for {missing}. It needs the columns drive and driver.")
+    header, rows = read_rows(table, DRIVE_COLUMNS + DRIVER_COLUMNS)
+    key, column = _column(header.names, DRIVE_COLUMNS, 0), _column(header.names, DRIVER_COLUMNS, 1)
+    drivers = defaultdict(set)
+    for _, cells in rows:
+        if len(cells) > max(column, key) and (driver := _as_seen(cells[column])):
+            drivers[_as_seen(cells[key])].add(driver)
+    found = []
+    for name, files in sources:
+        named = drivers[_as_seen(name)] or drivers[_as_seen(files[0].name)]
+        if not named:
+            raise InputError(f"{table} names no driver for {name}. It needs the columns drive and driver.")
+        if len(named) > 1:
+            raise InputError(f"{table} gives {name} to {' and '.join(sorted(named))}. Keep one.")
+        found += named
     return found
 
 
-def _column(rows: list[list[str]], titles: Sequence[str], usual: int) -> int:
-    return next((row.index(title) for title in titles for row in rows if title in row), usual)
+def _column(names: list[str], titles: Sequence[str], usual: int) -> int:
+    return next((names.index(title) for title in titles if title in names), usual)
+
+
+def _as_seen(name: str) -> str:
+    """Names that look alike are one: a second spelling would put a driver on both sides of a fold."""
+    visible = (mark for mark in unicodedata.normalize("NFKC", name) if unicodedata.category(mark) != "Cf")
+    return " ".join("".join(visible).casefold().split())

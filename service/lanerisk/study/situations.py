@@ -9,7 +9,7 @@ from typing import NamedTuple, TextIO
 import numpy as np
 
 from lanerisk.errors import InputError
-from lanerisk.inputs.small_tables import read_rows
+from lanerisk.inputs.csv_reader import plain_number, read_rows
 from lanerisk.model.compiled import Floats
 from lanerisk.model.policy import FASTEST_MPS, SLOWEST_MPS
 from lanerisk.model.predict import COLUMNS
@@ -27,7 +27,7 @@ _RANGES = {
     "eyes_off_s": (0, 3600),
     "lane_width_m": (1, 20),
 }
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 class Situations(NamedTuple):
@@ -38,30 +38,22 @@ class Situations(NamedTuple):
 
 
 def read_situations(path: Path) -> Situations:
-    rows = read_rows(path)
-    headings = ([re.sub("[ -]", "_", cell.lower()) for cell in cells] for _, cells in rows)
-    first, names = next(((index, row) for index, row in enumerate(headings) if {*row} & {*COLUMNS}), (0, []))
+    header, rows = read_rows(path, COLUMNS, measured=COLUMNS)
+    names = header.names
     if wrong := [column for column in COLUMNS if names.count(column) != 1]:
         raise InputError(
             f"{path} needs exactly one column for each of: {', '.join(wrong)}. Check its header."
         )
-    header, kept, values = rows[first][1], [], []
-    for line, cells in rows[first + 1 :]:
-        if cells == header:
-            continue
-        if any(cells[len(names) :]):
-            cause = f"this row has {len(cells)} cells and the header {len(names)}"
-            raise InputError(
-                f"{path}, line {line}: {cause}. If commas mark decimals, save it with semicolons."
-            )
-        kept.append((cells + [""] * len(names))[: len(names)])
+    kept, values = [], []
+    for line, cells in rows:
+        kept.append([plain_number(cell, header.delimiter) for cell in cells[: len(names)]])
         values.append(
             [_value(kept[-1][names.index(column)], column, f"{path}, line {line}") for column in COLUMNS]
         )
     if not kept:
         raise InputError(f"{path} has no rows under its header. Add one for each situation.")
     return Situations(
-        [name if name in COLUMNS else own for name, own in zip(names, header, strict=True)],
+        [name if name in COLUMNS else own for name, own in zip(names, header.titles, strict=True)],
         kept,
         np.array(values),
     )
@@ -74,13 +66,13 @@ def write_forecasts(situations: Situations, forecasts: Floats, file: TextIO) -> 
     writer.writerow([*(guarded(situations.names[index]) for index in kept), *Forecast._fields])
     for cells, forecast in zip(situations.rows, forecasts.tolist(), strict=True):
         own = (cells[index] for index in kept)
-        own = (cell.replace(",", ".") if _NUMBER.fullmatch(cell) else guarded(cell) for cell in own)
+        own = (cell if _NUMBER.fullmatch(cell) else guarded(cell) for cell in own)
         writer.writerow([*own, *(f"{p:.6g}" for p in forecast)])
 
 
 def _value(cell: str, column: str, place: str) -> float:
     lowest, highest = _RANGES[column]
-    value = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else math.nan
+    value = float(cell) if _NUMBER.fullmatch(cell) else math.nan
     if not lowest <= value <= highest:
         raise InputError(
             f'{place}: {column} cannot be "{cell}". Write a number from {lowest:g} to {highest:g}.'

@@ -114,7 +114,6 @@ def test_each_dialect_gives_the_same_frame(tmp_path, caplog, dialect):
     [
         (b"", "empty"),
         (b"  can0  100   [2]  40 1F\n", "no times"),
-        ("(1.0) can0 100#401F\n".encode("utf-16"), "UTF-16"),
         (b"PK\x03\x04...", "workbook"),
         (b"BO_ 256 SPEED: 2 CAR\n", "--dbc"),
         (b"Time Stamp;ID;Extended;Dir;Bus;LEN\n", "spreadsheet"),

@@ -23,7 +23,6 @@ _FORMATS: list[tuple[str | re.Pattern[str], _Reader]] = [
 ]
 _NEAR_MISSES = {
     r"\A\W*\Z": "it is empty. Check the recording.",
-    r"\A\ufffd\ufffd.\0|\A\ufffd\ufffd\0": "it is UTF-16 text. Save it as UTF-8.",
     r"\APK\x03\x04": "it is a workbook or a zip archive. Save it as CSV, or unpack it.",
     r"(?m)^[ \t]*\w+ +[0-9A-F]{3,8} +\[\d+\]": "its frames have no times. Record with candump -l.",
     r"(?i)arbitration_id|time stamp.*extended|addr\W+bus": "its columns are not as the logger wrote them, "
