@@ -2,6 +2,8 @@
 
 import re
 import runpy
+import shutil
+import subprocess
 import tomllib
 
 import pytest
@@ -47,3 +49,19 @@ def test_the_controller_is_set_as_the_config_says(settings, was_fd, expected):
     config = tomllib.loads(f'[[buses]]\ninterface = "socketcan"\nchannel = "can1"\n{settings}')
     assert CAN_UP["find_bus"](config, "can") is None
     assert CAN_UP["controller_settings"](CAN_UP["find_bus"](config, "can1"), was_fd) == expected.split()
+
+
+@pytest.mark.skipif(not shutil.which("systemd-escape"), reason="It needs systemd's tools.")
+@pytest.mark.parametrize("name", ["can0", "can-front", "can_1.rear"])
+def test_the_unit_that_udev_starts_names_its_interface_and_its_device(name):
+    def run(*command):
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+    rule = (ROOT / "deploy/90-lanerisk-can.rules").read_text()
+    program = re.search(r'PROGRAM="(.*?)".*SYSTEMD_WANTS}\+="%c"', rule)[1]
+    instance = re.fullmatch(r"lanerisk-can@(.*)\.service", run(*program.replace("$name", name).split()))[1]
+    unit = (ROOT / "deploy/lanerisk-can@.service").read_text()
+    unit = unit.replace("%i", instance).replace("%I", run("systemd-escape", "--unescape", instance))
+    device = run("systemd-escape", "--path", "--suffix=device", f"/sys/subsystem/net/devices/{name}")
+    assert f"BindsTo={device}\n" in unit
+    assert f"lanerisk.toml {name}\n" in unit

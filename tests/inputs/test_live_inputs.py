@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import time
 import tty
 import uuid
@@ -18,6 +19,7 @@ from lanerisk.inputs.profile import load_profile
 from lanerisk.inputs.slcan import SlcanPort
 from lanerisk.samples import Gaze, Quantity
 from live.rig import eventually
+from support import ROOT, free_address
 
 PROFILE = load_profile(["reference"])
 KMH_80 = bytes.fromhex("401F")
@@ -115,6 +117,48 @@ def test_the_socket_refuses_what_it_cannot_use_and_goes_on(caplog):
         assert taken(inputs, 1) == [(Quantity.SPEED_MPS, 1)]
         assert inputs.socket.refused == len(bad)
     assert "Did you mean speed_mps?" in caplog.text
+
+
+def markers_and_samples(inputs, last_marker):
+    markers, samples = [], []
+
+    def look():
+        samples.extend(inputs.take(time.time())["value"])
+        markers.extend(marker.text for marker in inputs.markers)
+        return last_marker in markers
+
+    eventually(look)
+    return markers, samples
+
+
+def test_the_sender_in_the_docs_never_blocks_loses_no_marker_and_queues_no_sample():
+    address, sender = free_address(), {}
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/vehicle.md").read_text(), re.DOTALL)
+    exec(code.replace("tcp://127.0.0.1:5558", address), sender)
+
+    def send(numbers, gaze):
+        for number in numbers:
+            sender["send_sample"]({"gaze": gaze})
+            sender["send_marker"](str(number))
+
+    send(range(1500), "mirror")  # to no service, and past ZeroMQ's usual high-water mark
+    with LiveInputs([], PROFILE, time.time, address) as inputs:
+        assert markers_and_samples(inputs, "1499") == (["radio task", *map(str, range(1500))], [])
+        eventually(lambda: sender["send_sample"]({"gaze": "road"}) or len(inputs.take(time.time())))
+        send(range(100), "road")
+        sender["close"]()
+        markers, samples = markers_and_samples(inputs, "99")
+    assert markers == [*map(str, range(100))]
+    assert {*samples} <= {Gaze.ROAD}
+
+
+def test_a_pause_drops_samples_and_keeps_markers(monkeypatch):
+    monkeypatch.setattr(inbox, "_LONGEST_ABSENCE_S", -1)
+    with sample_socket() as (inputs, sender):
+        for message in {"gaze": "road"}, {"gaze": "road", "marker": "a"}, {"marker": "b"}:
+            sender.send_json(message)
+        assert markers_and_samples(inputs, "b") == (["a", "b"], [])
+        assert inputs.dropped == 2
 
 
 def test_nothing_is_taken_before_its_time_and_a_flood_is_bounded():

@@ -154,6 +154,12 @@ def test_a_controller_that_someone_has_made_active_is_reported(car):
     car.run("systemctl restart lanerisk-can@can0; ip -details link show can0 | grep LISTEN-ONLY")
 
 
+def test_an_interface_with_a_dash_in_its_name_gets_its_unit(car):
+    car.run("ip link add can-front type vcan")
+    car.wait_until("journalctl --boot | grep 'does not name can-front, so'")
+    car.run("ip link delete can-front")
+
+
 def test_a_bus_that_appears_late_reaches_a_subscriber(car):
     subscribe(car)
     assert hear(car, "unavailable")["p_departure"] is None

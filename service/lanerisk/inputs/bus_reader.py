@@ -4,20 +4,21 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from lanerisk.inputs.buses import BusConfig, bus_arguments, warn_if_active
 from lanerisk.inputs.frames import ERROR, bus_label, pack_frame
 from lanerisk.inputs.inbox import WAIT_S, FreshReader, Inbox
-from lanerisk.inputs.ports import Content, open_port
+from lanerisk.inputs.ports import Content, Port, open_port
 from lanerisk.inputs.rules import Address
+from lanerisk.inputs.slcan import SlcanAdapter
 
 _LOST_IN_SILENCE = {"socketcan", "socketcand"}
 """A socket whose interface or server was replaced stays deaf, so silence is met by opening a new one."""
 _LONGEST_SILENCE_S = 0.5
+_LONGEST_RESET_S = 3.0
+"""An adapter that resets when its port opens is given this long before the log blames it."""
 
 log = logging.getLogger(__name__)
 
@@ -51,39 +52,37 @@ class BusReader(threading.Thread):
         self._config, self._arguments = config, bus_arguments(config, addresses)
         self._wants, self._inbox, self._stopping = wants, inbox, stopping
         self._label = bus_label(config.title)
+        self._complaint: str | None = None
 
     def run(self) -> None:
         while not self._stopping.is_set():
             try:
-                self._open_and_read()
+                with open_port(self._arguments) as port:
+                    self._read(port)
             except Exception as error:  # each maker's driver has errors of its own
-                self._note_loss(error)
+                self._note_down(str(error.__cause__ or error))
+                self._complain("Bus %s is down (%s). Trying again until it is back.")
                 self._stopping.wait(2 * WAIT_S)
 
-    def _open_and_read(self) -> None:
-        import can
-
-        bus: Any = can.Bus(**self._arguments)
-        try:
-            self._read(open_port(bus, self._config.interface))
-        finally:
-            with suppress(Exception):  # an adapter that is gone cannot be told to close
-                bus.shutdown()
-            if port := getattr(bus, "serialPortOrig", None):
-                port.close()
-
-    def _read(self, receive: Callable[[float], list[Content]]) -> None:
+    def _read(self, port: Port | SlcanAdapter) -> None:
         may_go_deaf = self._config.interface in _LOST_IN_SILENCE
-        reader = FreshReader(receive, self._note_drop)
-        self._accept(receive(0))  # a link that is down opens, and fails here
-        self._note_up()
+        reader = FreshReader(port.receive, self._note_drop)
+        frames = port.receive(0)  # a link that is down opens, and fails here
         heard_s = time.monotonic()
         while not self._stopping.is_set():
-            if frames := reader.receive():
+            if frames:
                 self._accept(frames)
                 heard_s = time.monotonic()
-            elif may_go_deaf and time.monotonic() - heard_s > _LONGEST_SILENCE_S:
+            silent_s = time.monotonic() - heard_s
+            if port.is_up:
+                self._note_up()
+            else:
+                self._note_down(port.fault)
+                if silent_s > _LONGEST_RESET_S:
+                    self._complain("Bus %s is down: %s.")
+            if may_go_deaf and silent_s > _LONGEST_SILENCE_S:
                 return
+            frames = reader.receive()
 
     def _accept(self, frames: list[Content]) -> None:
         errors = [key for key, _ in frames].count(ERROR)
@@ -95,21 +94,23 @@ class BusReader(threading.Thread):
     def _pack(self, frames: list[Content], time_s: float) -> bytes:
         return b"".join([pack_frame(time_s, key, len(data), self._label, data) for key, data in frames])
 
-    def _note_drop(self, count: int) -> None:
-        self.health.dropped += count
+    def _note_drop(self, frames: list[Content]) -> None:
+        self.health.dropped += len(frames)
 
     def _note_up(self) -> None:
-        if self.health.fault:
-            log.info("Bus %s is up.", self.health.channel)
         if not self.health.is_up:
+            if self._complaint:
+                log.info("Bus %s is up.", self.health.channel)
             warn_if_active(self._config)
-        self.health.is_up, self.health.fault = True, None
+            self.health.is_up, self.health.fault, self._complaint = True, None, None
+            self.has_tried.set()
+
+    def _note_down(self, fault: str | None) -> None:
+        self.health.losses += self.health.is_up
+        self.health.is_up, self.health.fault = False, fault
         self.has_tried.set()
 
-    def _note_loss(self, error: Exception) -> None:
-        health, fault = self.health, str(error.__cause__ or error)
-        if not health.fault:
-            log.warning("Bus %s is down (%s). Trying again until it is back.", health.channel, fault)
-        health.losses += health.is_up
-        health.is_up, health.fault = False, fault
-        self.has_tried.set()
+    def _complain(self, complaint: str) -> None:
+        if complaint != self._complaint:
+            log.warning(complaint, self.health.channel, self.health.fault)
+        self._complaint = complaint

@@ -3,7 +3,7 @@
 import logging
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeAlias
 
@@ -18,6 +18,10 @@ Options: TypeAlias = dict[str, Any]
 
 _MODE_SET_ELSEWHERE = {"socketcan", "socketcand", "serial", "udp_multicast", "virtual"}
 """Their controller, if they have one, is set up by `ip link` or at the far end."""
+_WINDOWS_ONLY = {"etas", "ixxat", "nican", "nixnet", "systec", "usb2can", "vector"}
+_CLASSIC_ONLY = {"cantact", "seeedstudio"}
+_FD_CLOCK_HZ, _SAMPLE_POINT_PERCENT = 80_000_000, 80
+_PCAN_DEFAULT_BITRATE = 500_000
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +44,10 @@ class BusConfig(Struct, frozen=True, forbid_unknown_fields=True):
     def title(self) -> str:
         return "_".join((self.name or str(self.channel)).split())
 
+    @property
+    def is_fd(self) -> bool:
+        return self.fd or bool(self.data_bitrate)
+
 
 @contextmanager
 def _without_asammdf() -> Iterator[None]:
@@ -57,19 +65,20 @@ def bus_arguments(config: BusConfig, addresses: Iterable[Address]) -> Options:
     with _without_asammdf():
         import can
     interface = config.interface
+    if interface in _WINDOWS_ONLY:
+        raise InputError(
+            f"python-can has {interface} only on Windows. If Linux has its driver, use socketcan."
+        )
     if interface not in can.VALID_INTERFACES:
-        known = sorted(can.VALID_INTERFACES)
+        known = sorted(can.VALID_INTERFACES - _WINDOWS_ONLY)
         remedy = did_you_mean(interface, known) or f" Use one of {', '.join(known)}."
         raise InputError(f"python-can has no interface {interface}.{remedy}")
     listen_only: dict[str, Options] = {
         "cantact": {"monitor": True},
         "kvaser": {"driver_mode": False},
-        "nixnet": {"listen_only": True},
         "pcan": {"state": can.BusState.PASSIVE},
         "seeedstudio": {"operation_mode": "silent"},
         "slcan": {"listen_only": True},
-        "systec": {"state": can.BusState.PASSIVE},
-        "vector": {"listen_only": True},
     }
     if not (config.acknowledge or interface in listen_only or interface in _MODE_SET_ELSEWHERE):
         raise InputError(
@@ -81,12 +90,9 @@ def bus_arguments(config: BusConfig, addresses: Iterable[Address]) -> Options:
         arguments["bitrate"] = config.bitrate
     if config.data_bitrate:
         arguments["data_bitrate"] = config.data_bitrate
-    if (
-        config.fd or config.data_bitrate or interface == "socketcan"
-    ):  # without it, SocketCAN drops FD frames in silence
+    if config.is_fd or interface == "socketcan":  # without it, SocketCAN drops FD frames in silence
         arguments["fd"] = True
-    if interface == "slcan":
-        arguments |= _slcan_arguments(config)
+    arguments |= _own_arguments(config)
     if interface == "socketcan":  # elsewhere python-can would filter, and `recv` stop at an unwanted frame
         arguments["can_filters"] = [
             {"can_id": key & ID_BITS, "can_mask": mask & ID_BITS, "extended": bool(key & EXTENDED)}
@@ -106,17 +112,55 @@ def warn_if_active(config: BusConfig) -> None:
                 log.warning("Bus %s is not listen-only, so it acknowledges frames. %s", config.title, remedy)
 
 
-def _slcan_arguments(config: BusConfig) -> Options:
-    from can import BitTimingFd
-    from can.interfaces.slcan import slcanBus
+def _own_arguments(config: BusConfig) -> Options:
+    """Refuses what python-can would ignore, replace without a word, or fail on at every attempt."""
+    if config.is_fd and config.interface in _CLASSIC_ONLY:
+        raise InputError(f"Bus {config.title}: {config.interface} has no CAN FD. Remove fd and data_bitrate.")
+    match config.interface:
+        case "slcan":
+            from can.interfaces.slcan import slcanBus
 
-    for rate, known in (config.bitrate, slcanBus._BITRATES), (config.data_bitrate, slcanBus._DATA_BITRATES):
-        if rate and rate not in known:
-            choices = ", ".join(map(str, sorted(filter(None, known))))
-            raise InputError(f"Bus {config.title}: slcan cannot run at {rate} bit/s. Use one of {choices}.")
-    arguments: Options = {"sleep_after_open": 0}
-    if config.bitrate and config.data_bitrate:  # only a timing sets the data phase
-        arguments["timing"] = BitTimingFd.from_sample_point(
-            80_000_000, config.bitrate, 80, config.data_bitrate, 80
+            _require_listed(config, config.bitrate, slcanBus._BITRATES)
+            _require_listed(config, config.data_bitrate, slcanBus._DATA_BITRATES)
+            if not config.data_bitrate:
+                return {"sleep_after_open": 0}
+            if not config.bitrate:
+                raise InputError(f"Bus {config.title}: slcan sets data_bitrate only with bitrate. Give both.")
+            return {"sleep_after_open": 0, "timing": _fd_timing(config, config.bitrate)}
+        case "pcan" if not config.is_fd:
+            from can.interfaces.pcan.basic import PCAN_BITRATES
+
+            _require_listed(config, config.bitrate, PCAN_BITRATES)
+        case "pcan" if "nom_brp" not in config.options:  # which would be the user's own timing
+            return {"timing": _fd_timing(config, config.bitrate or _PCAN_DEFAULT_BITRATE)}
+        case "seeedstudio":
+            from can.interfaces.seeedstudio import SeeedBus
+
+            _require_listed(config, config.bitrate, SeeedBus.BITRATE)
+        case "socketcand" if not config.options.keys() >= {"host", "port"}:
+            example = 'options = { host = "127.0.0.1", port = 29536 }'
+            raise InputError(f"Bus {config.title}: name its server in the config file, as in {example}.")
+    return {}
+
+
+def _require_listed(config: BusConfig, bitrate: int | None, listed: Collection[int]) -> None:
+    if bitrate and bitrate not in listed:
+        choices = ", ".join(map(str, sorted(filter(None, listed))))
+        raise InputError(
+            f"Bus {config.title}: {config.interface} cannot run at {bitrate} bit/s. Use one of {choices}."
         )
-    return arguments
+
+
+def _fd_timing(config: BusConfig, bitrate: int) -> object:
+    from can import BitTimingFd
+
+    data_bitrate = config.data_bitrate or bitrate
+    try:
+        return BitTimingFd.from_sample_point(
+            _FD_CLOCK_HZ, bitrate, _SAMPLE_POINT_PERCENT, data_bitrate, _SAMPLE_POINT_PERCENT
+        )
+    except ValueError as error:
+        raise InputError(
+            f"Bus {config.title}: {config.interface} cannot run at {bitrate} bit/s with a data phase of "
+            f"{data_bitrate} bit/s. Check both rates."
+        ) from error

@@ -44,7 +44,7 @@ class Inbox(Generic[Item]):
 class FreshReader(Generic[Item]):
     """Throws away what piled up while the process was paused. Stamped on arrival, it would pass for new."""
 
-    def __init__(self, receive: Callable[[float], list[Item]], on_drop: Callable[[int], None]) -> None:
+    def __init__(self, receive: Callable[[float], list[Item]], on_drop: Callable[[list[Item]], None]) -> None:
         self._receive, self._on_drop = receive, on_drop
         self._returned_s = time.monotonic()
 
@@ -52,11 +52,10 @@ class FreshReader(Generic[Item]):
         items = self._receive(WAIT_S)
         now_s = time.monotonic()
         if now_s - self._returned_s > _LONGEST_ABSENCE_S:
-            dropped = len(items)
+            self._on_drop(items)
             time.sleep(_HANDOVER_S)
             while time.monotonic() < now_s + _LONGEST_DRAIN_S and (items := self._receive(0)):
-                dropped += len(items)
-            self._on_drop(dropped)
+                self._on_drop(items)
             items, now_s = [], time.monotonic()
         self._returned_s = now_s
         return items

@@ -1,28 +1,69 @@
-"""Receives from a bus that python-can has opened."""
+"""Opens a bus through python-can, and receives from it."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+import select
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeAlias
 
+from lanerisk.inputs.buses import Options
 from lanerisk.inputs.frames import DATA_BYTES, ERROR, EXTENDED, ID_BITS, REMOTE
-from lanerisk.inputs.slcan import SlcanPort
-
-if TYPE_CHECKING:
-    import can
+from lanerisk.inputs.slcan import SlcanAdapter
 
 Content: TypeAlias = tuple[int, bytes]
 """A frame's key and data."""
 
-
-def open_port(bus: Any, interface: str) -> Callable[[float], list[Content]]:
-    """A function that gives the frames that have come, waiting up to so many seconds for the first."""
-    return SlcanPort(bus.serialPortOrig.fileno()).receive if interface == "slcan" else partial(_receive, bus)
+_SERVER_TIMEOUT_S = 2.0
 
 
-def _receive(bus: "can.BusABC", timeout_s: float) -> list[Content]:
-    # One at a time: gathering more could take so long on a slow computer that they counted as a backlog.
-    if (message := bus.recv(timeout_s)) is None:
-        return []
-    flags = EXTENDED * message.is_extended_id | REMOTE * message.is_remote_frame
-    key = ERROR if message.is_error_frame else message.arbitration_id & ID_BITS | flags
-    return [(key, bytes(message.data[:DATA_BYTES]))]
+class Port:
+    is_up, fault = True, None
+
+    def __init__(self, bus: Any, interface: str) -> None:
+        self._bus = bus
+        # These two hide the loss of their peer, and would spin on it for good.
+        self._hang_ups = select.poll()
+        if interface == "seeedstudio":
+            self._hang_ups.register(bus.ser, select.POLLHUP)
+        elif interface == "socketcand":
+            self._hang_ups.register(bus._SocketCanDaemonBus__socket, select.POLLRDHUP)
+
+    def receive(self, timeout_s: float) -> list[Content]:
+        """The frames that have come, waiting up to so many seconds for the first."""
+        # One at a time: gathering more could take so long on a slow computer that they counted as a backlog.
+        if (message := self._bus.recv(timeout_s)) is None:
+            if self._hang_ups.poll(0):
+                raise OSError("the other end is gone")
+            return []
+        flags = EXTENDED * message.is_extended_id | REMOTE * message.is_remote_frame
+        key = ERROR if message.is_error_frame else message.arbitration_id & ID_BITS | flags
+        return [(key, bytes(message.data[:DATA_BYTES]))]
+
+
+@contextmanager
+def open_port(arguments: Options) -> Iterator[Port | SlcanAdapter]:
+    import can
+
+    interface = arguments["interface"]
+    if interface == "socketcand":
+        from can.interfaces.socketcand import socketcand
+
+        socketcand.connect_to_server = _connect_once
+    bus: Any = can.Bus(**arguments)
+    try:
+        yield SlcanAdapter(bus, arguments) if interface == "slcan" else Port(bus, interface)
+    finally:
+        with suppress(Exception):  # an adapter that is gone cannot be told to close
+            bus.shutdown()
+        if port := getattr(bus, "serialPortOrig", None):
+            port.close()
+
+
+def _connect_once(s: socket.socket, host: str, port: int) -> None:
+    """python-can's own retries for 10 s without sleeping, and then waits for a greeting without end."""
+    s.settimeout(_SERVER_TIMEOUT_S)
+    try:
+        s.connect((host, port))
+    except OSError:
+        s.close()
+        raise

@@ -39,7 +39,7 @@ class SampleSocket(threading.Thread):
         self._socket, self.address = self._bound.socket, self._bound.address
 
     def run(self) -> None:
-        reader = FreshReader(self._receive, self._note_drop)
+        reader = FreshReader(self._receive, self._keep_markers)
         with self._bound:
             while not self._stopping.is_set():
                 for message in reader.receive():
@@ -48,12 +48,17 @@ class SampleSocket(threading.Thread):
     def _receive(self, timeout_s: float) -> list[bytes]:
         return [self._socket.recv()] if self._socket.poll(int(timeout_s * 1000)) else []
 
-    def _note_drop(self, count: int) -> None:
-        self.dropped += count
+    def _keep_markers(self, backlog: list[bytes]) -> None:
+        for message in backlog:
+            self._accept(message, is_late=True)
 
-    def _accept(self, message: bytes) -> None:
+    def _accept(self, message: bytes, *, is_late: bool = False) -> None:
+        """A late sample would pass for new, and another follows it. A marker comes only once."""
         try:
-            self._inbox.put(partial(Note, *_parse(message)))
+            values, marker = _parse(message)
+            self.dropped += is_late and bool(values)
+            if marker or not is_late:
+                self._inbox.put(partial(Note, [] if is_late else values, marker))
         except (ValueError, RecursionError) as error:
             self.refused += 1
             log.warning("Refused a message at %s (%d so far): %s", self.address, self.refused, error)

@@ -80,7 +80,7 @@ class Live:
                 yield samples
             self.remarks = [
                 f"Bus {bus.channel} gave {bus.frames:,} frames and {bus.errors:,} errors."
-                + (f" {bus.fault}" if bus.fault else "")
+                + (f" It is down: {bus.fault.rstrip('.')}." if bus.fault else "")
                 for bus in inputs.health
             ]
             if contest := inputs.decoder.contest():
