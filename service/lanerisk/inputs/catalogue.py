@@ -1,14 +1,15 @@
-"""Finds the signal that a profile names, among its own DBC files and those given with --dbc."""
+"""Finds the signal that a profile names, among its own databases and those given with --dbc."""
 
 import functools
 from collections.abc import Sequence
 from pathlib import Path
 
 from lanerisk.errors import InputError
-from lanerisk.inputs.dbc import Dbc, Signal
+from lanerisk.inputs.database import Database
 from lanerisk.inputs.frames import id_text
 from lanerisk.inputs.profile_file import SHIPPED, Table
 from lanerisk.inputs.schema import listed
+from lanerisk.inputs.signals import Signal
 from lanerisk.inputs.text import did_you_mean
 
 
@@ -18,9 +19,9 @@ class ForeignDbcError(InputError):
 
 class Catalogue:
     def __init__(self, given: Sequence[Path]) -> None:
-        self._load = functools.cache(Dbc)
+        self._load = functools.cache(Database)
         self._given = [self._load(path) for path in dict.fromkeys(given)]
-        self._found: list[tuple[Table, Dbc, Signal]] = []
+        self._found: list[tuple[Table, Database, Signal]] = []
 
     def find(self, name: str, table: Table, key: str) -> Signal:
         """Looks in the given files that the table names, then in the other given files, then in its own."""
@@ -34,8 +35,10 @@ class Catalogue:
                 self._found.append((table, *found[0]))
                 return found[0][1]
             if found:
-                choices = " and ".join(f"{signal} of {dbc.path.name}" for dbc, signal in found[:4])
-                raise table.fault(key, f"{name} could be {choices}. Name its message, or set `dbc`.")
+                choices = " and ".join(
+                    f"{signal} ({id_text(signal.key)}) of {dbc.path.name}" for dbc, signal in found[:4]
+                )
+                raise table.fault(key, f"{name} could be {choices}. Name its message or ID, or set `dbc`.")
         raise table.fault(key, _why_missing(name, wanted, [*named, *own], others))
 
     def require_all_used(self) -> None:
@@ -48,13 +51,13 @@ class Catalogue:
                     f"--vehicle; `lanerisk check --dbc {dbc.path}` drafts one."
                 )
             # One signal's name can match by chance, and leave the rest to be read from the wrong messages.
-            messages = {signal.key: signal.message for signal in dbc.signals}
             for table, source, signal in self._found:
-                other = messages.get(signal.key, signal.message)
-                if table.files[0] in users and source not in self._given and other != signal.message:
+                if table.files[0] not in users or source in self._given:
+                    continue
+                if (others := dbc.messages_at(signal.key)) and signal.message not in others:
                     raise ForeignDbcError(
                         f"{table.place('signal')}: {signal} would be read from {id_text(signal.key)}, which "
-                        f"{dbc.path} calls {other}. Choose the car's profile with --vehicle."
+                        f"{dbc.path} calls {others[0]}. Choose the car's profile with --vehicle."
                     )
 
 
@@ -63,12 +66,17 @@ def _beside(file: str, table: Table) -> Path | None:
     return next((folder / file for folder in folders if (folder / file).is_file()), None)
 
 
-def _why_missing(name: str, wanted: list[str], present: list[Dbc], others: list[Dbc]) -> str:
+def _why_missing(name: str, wanted: list[str], present: list[Database], others: list[Database]) -> str:
     searched = [*present, *others]
     near = did_you_mean(
-        name, (str(signal) if "." in name else signal.name for dbc in searched for signal in dbc.signals)
+        name,
+        (
+            ".".join(str(signal).split(".")[-1 - name.count(".") :])
+            for dbc in searched
+            for signal in dbc.signals
+        ),
     )
     if present or near:
         remedy = near or " `lanerisk check --dbc FILE` lists likely signals."
         return f"{name} is not in {' or '.join(dbc.path.name for dbc in searched)}.{remedy}"
-    return f"{name} needs {' or '.join(wanted) or 'a DBC that defines it'}. Give that file with --dbc."
+    return f"{name} needs {' or '.join(wanted) or 'a database that defines it'}. Give that file with --dbc."

@@ -1,140 +1,177 @@
-"""Reads the signals of a DBC file.
+"""Hands a DBC to cantools one message at a time, with its common faults mended.
 
-Half of real cars' DBCs have a fault somewhere that stops a whole-file parser. Here each statement stands
-alone, so a fault matters only to the signal that it is in.
+cantools refuses a whole file for one faulty statement, and a sixth of real cars' files have one. It also
+takes 0.6 s over a large file, of which a profile needs a few messages.
 """
 
+import functools
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
-from lanerisk.errors import InputError
-from lanerisk.inputs.frames import DATA_BYTES, EXTENDED, key_by_size
-from lanerisk.inputs.text import read_text
+from lanerisk.inputs.frames import DATA_BYTES, id_text, key_by_size
+from lanerisk.inputs.signals import RefusedError, Signal, parse, signals_of
 
-LARGEST_DBC_MB = 64
+MOST_PAGES = 65_536
+"""cantools lists every value in a multiplexer's range."""
 
-_NUMBER = r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*"
-_MESSAGE = re.compile(r"\s*BO_\s+(\d+)\s+(\w+)\s*:")
-_SIGNAL_NAME = re.compile(r"\s*SG_\s+(\w+)")
-_SIGNAL = re.compile(
-    r"\s*SG_\s+(\w+)(?:\s+(?:m(\d+))?([Mm])?)?\s*:\s*(\d+)\s*\|\s*(\d+)\s*@\s*([01])\s*([-+])"
-    rf'\s*\({_NUMBER},{_NUMBER}\)\s*\[{_NUMBER}\|{_NUMBER}\]\s*"([^"]*)"'
+_KEYWORD = r"(?:B[AOSU]|CM|EV|NS|SG|SIG|VAL|ENVVAR)_[A-Z_]*+(?=[\s:])"
+_WRAP = rf"\n(?![ \t]*+{_KEYWORD})"
+# Only a well-formed comment may run over a line that starts with a keyword, so a stray quote hides nothing.
+_STATEMENT = re.compile(
+    rf'(?:^|(?<=;))[ \t]*+(CM_[^"\n]*+"(?:[^"\\]++|\\"?)*+"\s*+;'
+    rf'|{_KEYWORD}(?:[^";\n/]++|"(?:[^"\\\n]++|\\"?|{_WRAP})*+"|//.*+|["/]|{_WRAP})*+)',
+    re.MULTILINE,
 )
-_ABOUT_SIGNAL = re.compile(r"^[ \t]*(VAL_|SIG_VALTYPE_|SG_MUL_VAL_)[ \t]+(\d+)[ \t]+(\w+)(.*)", re.MULTILINE)
-_J1939 = re.compile(r'^BA_\s+"ProtocolType"\s+"J1939"', re.MULTILINE)
+_MESSAGE = re.compile(r"BO_\s+(\d{1,20})\s+(\w+)\s*:")
+_SIGNAL = re.compile(r'SG_\s+(\w+)\s*(?:(m\d+)?([Mm])?\s*(:[^"]*"[^"]*"))?')
+_ABOUT_MESSAGE = re.compile(
+    r'(CM_\s+BO_|BA_\s+"(?:VFrameFormat|SystemMessageLongSymbol)"\s+BO_)\s+(\d{1,20})()(.*)', re.DOTALL
+)
+_ABOUT_SIGNAL = re.compile(
+    r'(VAL_|SIG_VALTYPE_|SG_MUL_VAL_|CM_\s+SG_|BA_\s+"SystemSignalLongSymbol"\s+SG_)\s+(\d{1,20})\s+(\w+)(.*)',
+    re.DOTALL,
+)
+_ABOUT_PROTOCOL = re.compile(r'BA_(?:DEF_(?:DEF_|\s+BO_)?)?\s+"(?:ProtocolType|VFrameFormat)"')
+_OFTEN_UNDEFINED = (
+    'BA_DEF_ "ProtocolType" STRING;',
+    'BA_DEF_ BO_ "VFrameFormat" ENUM "StandardCAN","ExtendedCAN","reserved","J1939PG";',
+    'BA_DEF_ BO_ "SystemMessageLongSymbol" STRING;',
+    'BA_DEF_ SG_ "SystemSignalLongSymbol" STRING;',
+)
+_UNSENT = "VECTOR__INDEPENDENT_SIG_MSG"
 
 
-@dataclass(eq=False)
-class Signal:
-    message: str
-    name: str
-    key: int
-    start: int
-    length: int
-    big_endian: bool
-    signed: bool
-    scale: float
-    offset: float
-    minimum: float
-    maximum: float
-    unit: str
-    floating: bool = False
-    j1939: bool = False
-    value_names: dict[int, str] = field(default_factory=dict)
-    selector: "Signal | None" = None
-    """The multiplexer, which must lie in one of the ranges of `pages` for this signal to be there."""
-    pages: list[tuple[int, int]] = field(default_factory=list)
+class _Remark(NamedTuple):
+    """A statement about a message, or one of its signals, that stands apart from its definition."""
 
-    def __str__(self) -> str:
-        return f"{self.message}.{self.name}"
-
-    @property
-    def first_bit(self) -> int:
-        """Counted in the direction in which the signal runs."""
-        return self.start ^ 7 if self.big_endian else self.start
-
-    @property
-    def selectors(self) -> list["Signal"]:
-        """The multiplexers that lead to this signal, outermost first."""
-        return [*self.selector.selectors, self.selector] if self.selector else []
+    keyword: str
+    signal: str
+    rest: str
 
 
-class Dbc:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.signals: list[Signal] = []
-        self._faults: dict[tuple[str, str], str] = {}
-        text = read_text(path, LARGEST_DBC_MB)
-        messages = self._read_messages(text)
-        if not messages:
-            raise InputError(f"{path} defines no CAN messages. Give a DBC file, saved as UTF-8 or ANSI text.")
-        for keyword, number, name, rest in _ABOUT_SIGNAL.findall(text):
-            if signal := messages[int(number)].get(name):
-                _amend(signal, keyword, rest, messages[int(number)])
-        is_j1939 = bool(_J1939.search(text))
-        self._by_name: dict[str, list[Signal]] = defaultdict(list)
-        for signal in self.signals:
-            # J1939 databases write 0xFE, the null address, for "any sender".
-            signal.j1939 = bool(signal.key & EXTENDED) and (is_j1939 or signal.key & 0xFF == 0xFE)
-            if signal.pages and not signal.selector:
-                self._faults[signal.message, signal.name] = f"{path}: {signal} has no multiplexer"
-            self._by_name[signal.name].append(signal)
+class DbcMessage:
+    """The statements of one message. Those that cantools refuses cost only the signal that they define."""
 
-    def find(self, name: str) -> list[Signal]:
-        """The signals called `MESSAGE.Signal`, or `Signal` in any message."""
-        message, _, short_name = name.rpartition(".")
-        for (faulty_message, faulty_name), fault in self._faults.items():
-            if faulty_name == short_name and message in ("", faulty_message):
-                raise InputError(f"{fault}. Mend its definition, or use another signal.")
-        return [signal for signal in self._by_name.get(short_name, ()) if message in ("", signal.message)]
+    def __init__(self, name: str, key: int, remarks: list[_Remark], about_protocol: list[str]) -> None:
+        self.name, self.key = name, key
+        self.definitions: list[re.Match[str]] = []
+        self._remarks, self._about_protocol = remarks, about_protocol
 
-    def _read_messages(self, text: str) -> dict[int, dict[str, Signal]]:
-        messages: dict[int, dict[str, Signal]] = defaultdict(dict)
-        multiplexers: dict[int, Signal] = {}
-        header = None
-        for line_number, line in enumerate(text.split("\n"), 1):
-            if line.lstrip().startswith("BO_ "):
-                header = _MESSAGE.match(line)
-            elif header and (named := _SIGNAL_NAME.match(line)):
-                number, message = int(header[1]), header[2]
-                parts = _SIGNAL.match(line)
-                if parts and _fits(signal := _signal(message, number, parts)):
-                    self.signals.append(signal)
-                    messages[number][signal.name] = signal
-                    if parts[3] and not signal.pages:
-                        multiplexers[number] = signal
-                else:
-                    fault = f"{self.path}, line {line_number}: {named[1]} is not a well-formed signal"
-                    self._faults[message, named[1]] = fault
-        for number, multiplexer in multiplexers.items():
-            for signal in messages[number].values():
-                signal.selector = multiplexer if signal.pages else None
-        return messages
+    def mentions(self, word: str) -> bool:
+        """A quick test that spares cantools the messages which cannot have this name in them."""
+        return (
+            word in (self.name, id_text(self.key))
+            or any(word == definition[1] for definition in self.definitions)
+            or any(word in remark.rest for remark in self._remarks if "LongSymbol" in remark.keyword)
+        )
+
+    @functools.cached_property
+    def signals(self) -> list[Signal]:
+        # Real names start with digits or hold accents, which cantools refuses, so it gets stand-ins.
+        stand_ins = {definition[1]: f"S{index}" for index, definition in enumerate(self.definitions)}
+        statements = list(self._statements(stand_ins))
+        kept = [*_OFTEN_UNDEFINED, f"BO_ {self.key} M: {DATA_BYTES} X"]
+        try:
+            database = parse("\n".join(kept + statements), "dbc")
+        except RefusedError:
+            statements = _accepted(kept, statements)[len(kept) :]
+            database = parse("\n".join(kept + statements), "dbc")
+        assert database.dbc
+        protocol = database.dbc.attributes.get("ProtocolType")
+        declared = (
+            protocol.value if protocol else database.dbc.attribute_definitions["ProtocolType"].default_value
+        )
+        [message] = database.messages
+
+        # In `multiplexer_signal`, cantools leaves the short name of a signal that has a long one.
+        order = [statement.split()[1] for statement in statements if statement.startswith("SG_ ")]
+        long_names = {}
+        for stand_in, theirs in zip(order, message.signals, strict=True):
+            long_names[stand_in], theirs.name = theirs.name, stand_in
+        names = {stand_in: name for name, stand_in in stand_ins.items()}
+        paged = {stand_ins[definition[1]] for definition in self.definitions if definition[2]}
+        signals = signals_of(message, j1939=str(declared).upper() == "J1939", other_messages=(self.name,))
+        signals = [signal for signal in signals if signal.selector or signal.name not in paged]
+        for signal in signals:
+            signal.message = self.name if message.name == "M" else message.name
+            signal.other_names = (names[signal.name],)
+            signal.name = names.get(long_names[signal.name], long_names[signal.name])
+        return signals
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        """The name of each signal that cannot be read, and why."""
+        read = {name for signal in self.signals for name in signal.other_names}
+        for definition in self.definitions:
+            if definition[1] not in read:
+                line = definition.string.count("\n", 0, definition.start()) + 1
+                paging = f", or has no multiplexer, or over {MOST_PAGES:,} pages" if definition[2] else ""
+                yield definition[1], f"line {line}: {definition[1]} is not a well-formed signal{paging}"
+
+    def _statements(self, stand_ins: dict[str, str]) -> Iterator[str]:
+        remarks = {(remark.keyword, remark.signal): remark.rest for remark in self._remarks}  # the last holds
+        roots = [
+            name for name, page, selects, _ in map(re.Match.groups, self.definitions) if selects and not page
+        ]
+        for name, page, selects, layout in map(re.Match.groups, self.definitions):
+            if layout:
+                numbers, quote, unit = layout.partition('"')
+                numbers = re.sub(r"(?<!\d)\.(?=\d)", "0.", " ".join(numbers.split()))
+                role = (page or "") + "M" * bool(selects)
+                yield f"SG_ {stand_ins[name]} {role} {numbers} {quote}{unit} X"
+            if page and roots:  # without this, cantools reads some such signals from every page
+                remarks.setdefault(("SG_MUL_VAL_", name), f"{roots[-1]} {page[1:]}-{page[1:]}")
+        # Defaults go first, since cantools refuses some definitions without theirs.
+        yield from sorted(self._about_protocol, key=lambda statement: "DEF_DEF_" not in statement)
+        for (keyword, name), rest in remarks.items():
+            if not name or name in stand_ins:
+                yield f"{keyword} {self.key} {stand_ins.get(name, '')} {_mended(keyword, rest, stand_ins)};"
 
 
-def _signal(message: str, number: int, parts: re.Match[str]) -> Signal:
-    name, page, _, start, length, order, sign, *numbers, unit = parts.groups()
-    scale, offset, minimum, maximum = map(float, numbers)
-    key = key_by_size(number)
-    layout = int(start), int(length), order == "0", sign == "-"
-    pages = [(int(page), int(page))] if page else []
-    return Signal(message, name, key, *layout, scale, offset, minimum, maximum, unit, pages=pages)
+def read_messages(text: str) -> list[DbcMessage]:
+    messages: list[DbcMessage] = []
+    remarks: dict[int, list[_Remark]] = defaultdict(list)
+    about_protocol: list[str] = []
+    message = None
+    for found in _STATEMENT.finditer(text):
+        statement = found[1]
+        if definition := _SIGNAL.match(text, *found.span(1)):
+            if message:
+                message.definitions.append(definition)
+        elif about := _ABOUT_SIGNAL.match(statement) or _ABOUT_MESSAGE.match(statement):
+            remarks[key_by_size(int(about[2]))].append(_Remark(about[1], about[3], about[4]))
+        elif _ABOUT_PROTOCOL.match(statement):
+            about_protocol.append(f"{statement};")
+        elif statement.split(maxsplit=1)[0] == "BO_":
+            message = None
+            if (header := _MESSAGE.match(statement)) and header[2] != _UNSENT:
+                key = key_by_size(int(header[1]))
+                messages.append(message := DbcMessage(header[2], key, remarks[key], about_protocol))
+    return [message for message in messages if message.definitions]
 
 
-def _fits(signal: Signal) -> bool:
-    return 0 < signal.length <= 64 and signal.first_bit + signal.length <= 8 * DATA_BYTES
-
-
-def _amend(signal: Signal, keyword: str, rest: str, siblings: dict[str, Signal]) -> None:
+def _mended(keyword: str, rest: str, stand_ins: dict[str, str]) -> str:
+    """What follows the signal's name in a remark, without stray text and with any missing punctuation."""
     if keyword == "VAL_":
-        signal.value_names = {int(raw): name for raw, name in re.findall(r'(-?\d+)\s*"([^"]*)"', rest)}
-    elif keyword == "SIG_VALTYPE_":
-        signal.floating = rest.strip(" \t:;") in ("1", "2") and signal.length in (32, 64)
-    else:
-        name, _, ranges = rest.strip().partition(" ")
-        selector = siblings.get(name)
-        if selector and signal not in (selector, *selector.selectors):
-            signal.selector = selector
-            signal.pages = [(int(low), int(high)) for low, high in re.findall(r"(\d+)\s*-\s*(\d+)", ranges)]
+        return " ".join(re.findall(r'(?<![\d.])-?\d++\s*+"(?:[^"\\]|\\"?)*+"', rest))
+    if keyword == "SIG_VALTYPE_":
+        return ": " + rest.replace(":", "").strip()
+    if keyword == "SG_MUL_VAL_":
+        ranges = re.findall(r"\b(\d{1,20})\s*-\s*(\d{1,20})\b", rest)
+        selector = stand_ins.get("".join(rest.split()[:1]))
+        if sum(max(int(high) - int(low) + 1, 0) for low, high in ranges) > MOST_PAGES:
+            return "Absent 0-0"
+        return f"{selector} {', '.join(map('-'.join, ranges))}"
+    return rest.removesuffix(";")
+
+
+def _accepted(kept: list[str], statements: list[str]) -> list[str]:
+    """`kept`, and those of the statements that cantools reads after it, found by bisection."""
+    with suppress(RefusedError):
+        parse("\n".join(kept + statements), "dbc")
+        return kept + statements
+    if half := len(statements) // 2:
+        return _accepted(_accepted(kept, statements[:half]), statements[half:])
+    return kept

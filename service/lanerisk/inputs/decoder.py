@@ -86,7 +86,8 @@ def _fields(taps: list[Tap], address: Address) -> list[_Row]:
         if its_address == address:
             layout = signal.first_bit, signal.length, signal.big_endian, signal.signed, signal.floating
             selector = taps.index(Tap(signal.selector, address)) if signal.selector else NONE
-            rows += [(index, *layout, selector, *pages) for pages in signal.pages or [(0, 0)]]
+            pdu_id = NONE if signal.pdu_id is None else signal.pdu_id
+            rows += [(index, *layout, pdu_id, selector, *pages) for pages in signal.pages or [(0, 0)]]
     return rows
 
 

@@ -9,6 +9,7 @@ from lanerisk.model.compiled import Record, entry, inlined
 from lanerisk.samples import Samples
 
 NONE = -1
+_PDU_HEADER_BYTES = 4
 
 
 def _integers(names: str) -> list[tuple[str, type]]:
@@ -26,7 +27,7 @@ MESSAGE = np.dtype(
     ]
 )
 FIELD = np.dtype(
-    _integers("reading first_bit length big_endian signed floating selector first_page last_page")
+    _integers("reading first_bit length big_endian signed floating pdu_id selector first_page last_page")
 )
 OUTPUT = np.dtype(_integers("quantity trigger counter first_step end_step"))
 
@@ -88,25 +89,46 @@ def _read(field: Record, frame: Record, number: int, readings: NDArray[np.void])
         selector = readings[field.selector]
         if selector.frame != number or not field.first_page <= selector.raw <= field.last_page:
             return True
+    start, end = _payload(field.pdu_id, frame)
+    if start == NONE:
+        return True
     latest = readings[field.reading]
-    if field.first_bit + field.length > 8 * frame.length:
+    if field.first_bit + field.length > 8 * (end - start):
         latest.raw = np.nan
         return False
-    raw = _raw(field, frame.data)
+    raw = _raw(field, frame.data, start)
     latest.changed = raw != latest.raw
     latest.raw, latest.time_s, latest.frame = raw, frame.time_s, number
     return True
 
 
 @inlined
-def _raw(field: Record, data: NDArray[np.uint8]) -> float:
+def _payload(pdu_id: int, frame: Record) -> tuple[int, int]:
+    """The span of the frame's bytes, or of the last PDU with this ID in a container with short headers."""
+    length = np.int64(frame.length)
+    if pdu_id == NONE:
+        return 0, length
+    found_start, found_end, end = NONE, NONE, 0
+    while end + _PDU_HEADER_BYTES <= length:
+        header = 0
+        for index in range(end, end + _PDU_HEADER_BYTES):
+            header = header << 8 | np.int64(frame.data[index])
+        start = end + _PDU_HEADER_BYTES
+        end = start + (header & 0xFF)
+        if header >> 8 == pdu_id:
+            found_start, found_end = start, min(end, length)
+    return found_start, found_end
+
+
+@inlined
+def _raw(field: Record, data: NDArray[np.uint8], start: int) -> float:
     bits = 0
     for place in range(field.length):  # most significant first
         if field.big_endian:
             position = (field.first_bit + place) ^ 7
         else:
             position = field.first_bit + field.length - 1 - place
-        bits = bits << 1 | np.int64(data[position >> 3]) >> (position & 7) & 1
+        bits = bits << 1 | np.int64(data[start + (position >> 3)]) >> (position & 7) & 1
     if field.floating:
         return (
             np.float64(np.int32(bits).view(np.float32))

@@ -1,18 +1,19 @@
 """Turns one table of a profile into a formula over the bus's signals."""
 
 import math
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 from operator import add, mul
 from typing import NamedTuple
 
 from lanerisk.inputs.catalogue import Catalogue
-from lanerisk.inputs.dbc import Signal
 from lanerisk.inputs.formula import Formula, constant, reading
 from lanerisk.inputs.frames import EXTENDED, ID_BITS
+from lanerisk.inputs.invalid_values import invalid_raws, valid_ranges
 from lanerisk.inputs.profile_file import Table
 from lanerisk.inputs.schema import TABLES, Condition, Measurement, State, Test, listed
+from lanerisk.inputs.signals import Signal
 from lanerisk.inputs.text import did_you_mean
 from lanerisk.inputs.units import unit_size, units_of
 
@@ -22,11 +23,6 @@ OLDEST_COMPANION_S = 1.5
 FLASH_PERIOD_S = 1.0
 """Turn lamps flash 60 to 120 times a minute."""
 
-_NOT_AVAILABLE = re.compile(
-    r"(?<![a-z])(?<!no[ _])(sna(?![a-z])|n/a|not.?(avail|valid|determ)|unavail|invalid|unknown|undefined"
-    r"|no.?data|fault|error|fehler|init)",
-    re.IGNORECASE,
-)
 _ALL_BITS = 0xFFFF_FFFF
 
 
@@ -87,13 +83,16 @@ class RuleBuilder:
         for name in listed(entry.plus):
             value += self._in_si(self._tap(name, "plus"), entry.unit)
         if entry.negative_when:
-            value *= self._condition(entry.negative_when, "negative_when").choose(-1, 1)
+            positive = self._unless_invalid(self._tested([entry.negative_when], "negative_when"), constant(1))
+            value *= self._condition(entry.negative_when, "negative_when").choose(-1, positive)
         return value * entry.scale + entry.offset
 
     def _in_si(self, tap: Tap, unit: str | None) -> Formula:
         size = unit_size(unit or tap.signal.unit, self._kind.dimension)
         if size is None:
-            cause = f'"{unit}" is not a unit of' if unit else f"the DBC gives {tap.signal} no known unit of"
+            cause = (
+                f'"{unit}" is not a unit of' if unit else f"the database gives {tap.signal} no known unit of"
+            )
             choices = " or ".join(f'"{name}"' for name in units_of(self._kind.dimension))
             raise self._table.fault("unit", f"{cause} {self._kind.dimension}. Set unit = {choices}.")
         return self._scaled(tap) * size
@@ -113,12 +112,16 @@ class RuleBuilder:
             remedy = 'Add otherwise = "off_road", or the states away from the road to `when`.'
             raise self._table.fault("when", f"can never find the eyes off the road. {remedy}")
         value = constant(codes[entry.otherwise] if entry.otherwise else 0)
-        if entry.signal and (raws := _named_not_available((own := self._tap(None, "signal")).signal)):
-            value = self._one_of(own, raws).choose(math.nan, value)
+        tested = self._tested(when.values(), "when")
+        own = [self._tap(None, "signal")] if entry.signal else []
+        value = self._unless_invalid(dict.fromkeys(own + tested), value)
         for state, condition in reversed(holds.items()):
             value = condition.choose(codes[state], value)
-        tests = [test for condition in when.values() for test in _tests(condition)]
-        return value, list(dict.fromkeys(self._tap(test.signal, "when") for test in tests))
+        return value, tested
+
+    def _tested(self, conditions: Iterable[Condition], key: str) -> list[Tap]:
+        tests = [test for condition in conditions for test in _tests(condition)]
+        return list(dict.fromkeys(self._tap(test.signal, key) for test in tests))
 
     def _evident_states(self) -> dict[str, Condition]:
         """Without `when`, a switch is one bit, and other states must have our names in the DBC."""
@@ -162,13 +165,15 @@ class RuleBuilder:
         return reduce(add, (self._raw(tap).within(raw, raw) for raw in raws))
 
     def _scaled(self, tap: Tap) -> Formula:
-        signal = tap.signal
-        value = self._raw(tap) * signal.scale + signal.offset
-        if raws := _not_available(signal):
-            value = self._one_of(tap, raws).choose(math.nan, value)
-        if self._is_j1939(signal) and not (signal.signed or signal.floating or signal.length % 8):
-            # J1939 reserves the values whose top byte is over 0xFA.
-            value = self._raw(tap).within(0, (0xFB << signal.length - 8) - 1).choose(value, math.nan)
+        return self._unless_invalid([tap], self._raw(tap) * tap.signal.scale + tap.signal.offset)
+
+    def _unless_invalid(self, taps: Iterable[Tap], value: Formula) -> Formula:
+        for tap in taps:
+            is_j1939 = self._is_j1939(tap.signal)
+            if raws := invalid_raws(tap.signal, is_j1939):
+                value = self._one_of(tap, raws).choose(math.nan, value)
+            for low, high in valid_ranges(tap.signal, is_j1939):
+                value = self._raw(tap).within(low, high).choose(value, math.nan)
         return value
 
     def _raw(self, tap: Tap) -> Formula:
@@ -203,21 +208,3 @@ def _tests(condition: Condition) -> list[Test]:
     parts = condition if isinstance(condition, list) else [condition]
     values = [part for part in parts if not isinstance(part, Test)]
     return [part for part in parts if isinstance(part, Test)] + ([Test(values=values)] if values else [])
-
-
-def _named_not_available(signal: Signal) -> list[int]:
-    return [raw for raw, name in signal.value_names.items() if _NOT_AVAILABLE.search(name)]
-
-
-def _not_available(signal: Signal) -> list[int]:
-    """Values that the DBC names so, and the customary one if it lies outside the stated range.
-
-    The range alone is no guide: in real files it is often wrong.
-    """
-    raws = set(_named_not_available(signal))
-    extreme = -(2 ** (signal.length - 1)) if signal.signed else 2**signal.length - 1
-    value, slack = extreme * signal.scale + signal.offset, abs(signal.scale) / 2
-    has_range = signal.minimum < signal.maximum and signal.length >= 8 and not signal.floating
-    if has_range and not signal.minimum - slack <= value <= signal.maximum + slack:
-        raws.add(extreme)
-    return sorted(raws)

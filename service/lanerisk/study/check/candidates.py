@@ -7,8 +7,9 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from lanerisk.inputs.dbc import Dbc, Signal
+from lanerisk.inputs.database import Database
 from lanerisk.inputs.schema import TABLES
+from lanerisk.inputs.signals import Signal
 from lanerisk.inputs.units import unit_size, units_of
 from lanerisk.samples import Quantity
 from lanerisk.study.check.motion import MARKINGS
@@ -64,7 +65,7 @@ class Candidates:
         """If any `senders` are given, signals of other messages are left out."""
         self._dbcs, self._senders = dbcs, senders
         signals = [
-            signal for path in dbcs for signal in Dbc(path).signals if not senders or self._buses(signal)
+            signal for path in dbcs for signal in Database(path).signals if not senders or self._buses(signal)
         ]
         self._likely: dict[str, list[Signal]] = {}
         for table in TABLES:
