@@ -70,9 +70,21 @@ def accelerations(signals: Signals, vehicle: Vehicle) -> Signals:
     if Quantity.HEADING_RAD in accounts:
         accounts[Quantity.HEADING_RAD] = rate_of(accounts[Quantity.HEADING_RAD])
     if Quantity.STEERING_RAD in accounts:
-        gain_1pm = vehicle.steering_gain_1pm or USUAL_STEERING_GAIN_1PM
-        accounts[Quantity.STEERING_RAD] = accounts[Quantity.STEERING_RAD] * gain_1pm
+        accounts[Quantity.STEERING_RAD] = accounts[Quantity.STEERING_RAD] * steering_gain_1pm(vehicle)
     return {quantity: account * speed ** SPEED_POWER[quantity] for quantity, account in accounts.items()}
+
+
+def lateral_speeds(signals: Signals) -> Signals:
+    """By each marking, and by heading."""
+    sides = [side for side in MARKINGS if np.isfinite(signals.get(side, np.nan)).any()]
+    speeds = {side: -rate_of(_without_jumps(signals[side])) for side in sides}
+    if Quantity.HEADING_RAD in signals:
+        speeds[Quantity.HEADING_RAD] = signals[Quantity.HEADING_RAD] * np.abs(signals[Quantity.SPEED_MPS])
+    return speeds
+
+
+def steering_gain_1pm(vehicle: Vehicle) -> float:
+    return vehicle.steering_gain_1pm or USUAL_STEERING_GAIN_1PM
 
 
 def smoothed(values: Floats, width_s: float) -> Floats:

@@ -13,6 +13,7 @@ from lanerisk.study.check.advice import Adviser, edit
 from lanerisk.study.check.faults import SPEED, find_faults
 from lanerisk.study.check.motion import MARKINGS, on_grid
 from lanerisk.study.check.physics import CURVATURE, HEADING, STEERING, YAW_RATE, Evidence
+from lanerisk.study.check.stuck import Stuck, find_stuck
 from lanerisk.study.check.survey import Survey
 from lanerisk.study.check.traffic import Files, Live
 
@@ -37,8 +38,14 @@ class Verdict(NamedTuple):
 
 def judge(traffic: Files | Live, profile: Profile, on_progress: Callable[[float], None]) -> Verdict:
     survey, columns = Survey(traffic.samples(profile, on_progress)), traffic.columns()
-    faults, evidence = find_faults(on_grid(survey.samples, profile.vehicle), profile)
+    signals = on_grid(survey.samples, profile.vehicle)
+    stuck = list(find_stuck(signals, survey.samples, profile.vehicle))
+    # Or a marking that stands still would halve the offset, and pass for a wrong scale.
+    dead = {one.quantity for one in stuck if one.is_throughout}
+    faults, evidence = find_faults({one: signals[one] for one in signals if one not in dead}, profile)
     problems = [*_lacks(survey, profile), *_signless(profile, columns), *_inverted_gaze(survey, profile)]
+    # A witness with a wrong scale would accuse any coarse sensor of a stretch.
+    problems += [_unstick(one, profile, columns) for one in stuck if one.is_throughout or not faults]
     adviser = Adviser(profile, columns)
     problems += [Problem(fault.seen, adviser.advise(fault.remedies)) for fault in faults]
     return Verdict(survey, columns, evidence, problems, [*traffic.remarks, *_notes(survey, profile)])
@@ -61,6 +68,18 @@ def _lacks(survey: Survey, profile: Profile) -> Iterator[Problem]:
             f"{tables[0].place(key)}: {remedy}" if tables else "add a profile that gives one, with --vehicle"
         )
         yield Problem([f"{seen}, and the service cannot answer without one"], [[remedy]])
+
+
+def _unstick(stuck: Stuck, profile: Profile, columns: Mapping[Quantity, Path]) -> Problem:
+    table, column = profile.table_of(stuck.quantity), stuck.quantity.name.lower()
+    if stuck.quantity in columns or table is None:
+        cure = "leave it out" if stuck.is_throughout else "give nan while it has no reading"
+        remedy = f"{columns.get(stuck.quantity, 'the sender')}: mend {column}, or {cure}"
+    elif stuck.is_throughout:
+        remedy = f"{table.place('signal')}: choose another signal for [{table.name}], or remove that table"
+    else:
+        remedy = f"{table.place('valid')}: under [{table.name}], name its `valid` flag or its `counter`"
+    return Problem([stuck.seen], [[remedy]])
 
 
 def _signless(profile: Profile, columns: Mapping[Quantity, Path]) -> Iterator[Problem]:
