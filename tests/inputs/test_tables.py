@@ -39,7 +39,8 @@ def test_a_table_as_it_is_really_saved(tmp_path, form):
         (1.5, Quantity.BRAKING, 1),
         (2.5, Quantity.SPEED_MPS, math.nan),
     ]
-    np.testing.assert_array_equal(samples_of(tmp_path / "drive.csv").tolist(), expected)
+    [samples] = read_drive([tmp_path / "drive.csv"], load_profile([]), as_written=True)
+    np.testing.assert_array_equal(samples.tolist(), expected)
 
 
 @pytest.mark.parametrize(
@@ -49,6 +50,7 @@ def test_a_table_as_it_is_really_saved(tmp_path, form):
         ("time_s,speed_mps\n0,fast\n", 'line 2: speed_mps cannot be "fast"'),
         ("time_s,gaze\n0,phone\n", "Write unknown, road"),
         ("time_s,speed_mps\n1.70963E+09,1\n", "has been rounded"),
+        ("time_s,speed_mps\n1709631000040,1\n", "seems to be in milliseconds"),
         ("time_s,speed_mps\n00:01.5,1\n", "a time in seconds"),
         ("time_s,speed_mps\n# a note, too\n#REF!,1\n", 'line 3: time_s cannot be "#REF!"'),
         ("time_s,speed_mps\n4,1\n3,1\n2,1\n", "not in order of time"),

@@ -21,4 +21,4 @@ def decode(
     """Turn a CAN log into a signal table."""
     profile = load_profile(config.vehicle, config.dbc)
     with replacing(out, logs) as file, progress("Decoding", size_of(logs)) as advance:
-        write_table(read_drive(logs, profile, config.bus, advance), file)
+        write_table(read_drive(logs, profile, config.bus, advance, as_written=True), file)

@@ -1,21 +1,21 @@
 """One drive, from any mix of CAN logs and signal tables, as samples."""
 
 import logging
-import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence, Set
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from lanerisk.errors import InputError
+from lanerisk.inputs.clock_faults import Clocks
 from lanerisk.inputs.csv_reader import Header
 from lanerisk.inputs.decoder import Decoder
 from lanerisk.inputs.frames import id_text, senders
 from lanerisk.inputs.logs.formats import SUFFIXES, read_log
-from lanerisk.inputs.merge import Batch, merge
+from lanerisk.inputs.merge import merge
+from lanerisk.inputs.on_change import hold, tag_changes
+from lanerisk.inputs.parts import Part, Track, find_tracks, natural_order
 from lanerisk.inputs.profile import Profile
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.tables import find_header, quantities_of, read_table
@@ -23,13 +23,6 @@ from lanerisk.inputs.values import Marker
 from lanerisk.samples import Quantity, Samples
 
 log = logging.getLogger(__name__)
-
-
-class _Part(NamedTuple):
-    path: Path
-    start_s: float
-    content: Set[Any]
-    batches: Iterator[Batch]
 
 
 def _ignore(marker: Marker) -> None:
@@ -52,52 +45,67 @@ def size_of(paths: Sequence[Path]) -> int:
     return sum(path.stat().st_size for path in paths if path.is_file())
 
 
-def natural_order(path: Path) -> list[str | int]:
-    """Puts part2 before part10."""
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"(\d+)", str(path)))]
-
-
 def read_drive(
     paths: Sequence[Path],
     profile: Profile,
     bus: str | None = None,
     on_progress: Callable[[int], None] | None = None,
     on_marker: Callable[[Marker], None] = _ignore,
+    on_clock_fault: Callable[[str], None] = log.warning,
+    *,
+    as_written: bool = False,
 ) -> Iterator[Samples]:
     """Files that hold the same signals are played one after another, and the rest side by side.
 
     A table's column replaces the same quantity of a log. Clock jumps and gaps stay in the times.
+    A state that a table gives only on change is repeated in every cycle, unless `as_written`.
     """
-    recordings = [Recording(path, on_progress) for path in paths]
+    recordings = [Recording(path, on_progress) for path in _each_once(paths)]
     headers = {recording: find_header(recording.head()) for recording in recordings}
-    tables = {recording: header for recording, header in headers.items() if header}
-    logs = [recording for recording in recordings if recording not in tables]
-    parts = [_table_part(*table, on_marker, is_alone=len(paths) == 1) for table in tables.items()]
-    streams = _in_sequence(parts)
-    if logs:
-        samples = _decode_logs(logs, Decoder(profile, bus))
-        if replaced := [quantity for part in parts for quantity in part.content]:
+    clocks, tables = Clocks(), []
+    for recording, header in headers.items():
+        if not header:
+            continue
+        part = _table_part(recording, header) if len(recordings) > 1 else Part(recording.path)
+        if len(recordings) > 1 and not part.content:
+            clocks.markers_s[recording.path] = _note_markers(recording, header, on_marker)
+        else:
+            batches = clocks.watch(str(part.path), read_table(recording, header, on_marker), is_table=True)
+            tables.append(part._replace(batches=batches if as_written else tag_changes(batches)))
+    tracks = find_tracks(tables)
+    _refuse_rivals(tracks)
+    streams = {track.name: track.batches() for track in tracks}
+    if logs := [recording for recording, header in headers.items() if not header]:
+        decoder = Decoder(profile, bus)
+        log_tracks = _log_tracks(logs, decoder)
+        samples = _decode_logs(log_tracks, decoder)
+        if replaced := [quantity for part in tables for quantity in part.content]:
             samples = (batch[~np.isin(batch["quantity"], replaced)] for batch in samples)
-        streams = {str(logs[0].path): samples, **streams}
+        name = log_tracks[0].name + " and the other logs" * (len(logs) > 1)
+        restarts = sum(len(track.parts) - 1 for track in log_tracks if track.starts_afresh)
+        streams = {name: clocks.watch(name, samples, restarts=restarts), **streams}
+        tracks += log_tracks
+    _refuse_several_runs(tracks)
     is_empty = True
     try:
-        for batch in merge(streams):
-            if len(batch):
-                is_empty = False
-                yield batch
+        for batch in filter(len, hold(merge(streams))):
+            is_empty = False
+            yield batch
     finally:
         for recording in recordings:
             recording.report()
+        for fault in clocks.faults():
+            on_clock_fault(fault)
+        for remark in () if as_written else clocks.remarks():
+            log.warning(remark)
     if is_empty:
         raise recordings[0].fault("it holds no samples. Check that the recording is complete.")
 
 
 def table_columns(paths: Sequence[Path]) -> dict[Quantity, Path]:
     """The signal table that each quantity comes from, if it comes from one."""
-    headers = {recording: find_header(recording.head()) for recording in map(Recording, paths)}
-    parts = [
-        _table_part(table, header, _ignore, is_alone=False) for table, header in headers.items() if header
-    ]
+    headers = {recording: find_header(recording.head()) for recording in map(Recording, _each_once(paths))}
+    parts = [_table_part(table, header) for table, header in headers.items() if header]
     return {Quantity(quantity): part.path for part in parts for quantity in part.content}
 
 
@@ -117,11 +125,29 @@ def none_wanted(decoder: Decoder, found: set[tuple[str, int]]) -> str:
     )
 
 
-def _decode_logs(logs: list[Recording], decoder: Decoder) -> Iterator[Samples]:
-    name = logs[0].path
+def _each_once(paths: Sequence[Path]) -> list[Path]:
+    return sorted({path.resolve(): path for path in paths}.values(), key=natural_order)
+
+
+def _refuse_rivals(tracks: list[Track]) -> None:
+    for one, other in (pair for track in tracks for pair in track.rivals()):
+        names = ", ".join(Quantity(quantity).name.lower() for quantity in sorted(one.content & other.content))
+        raise InputError(f"{one.path} and {other.path} both give {names} for the same time. Keep it in one.")
+
+
+def _refuse_several_runs(tracks: list[Track]) -> None:
+    if len(tracks) > 1 and (parts := next((track.parts for track in tracks if track.starts_afresh), None)):
+        raise InputError(
+            f"{parts[0].path} and {parts[1].path} each start their clock afresh, so the other files cannot "
+            "be lined up with them. Join the files of one run at a time."
+        )
+
+
+def _decode_logs(tracks: list[Track], decoder: Decoder) -> Iterator[Samples]:
+    name = tracks[0].name
     found: set[tuple[str, int]] = set()
     has_samples = False
-    for frames in merge(_in_sequence([_log_part(recording, decoder, len(logs)) for recording in logs])):
+    for frames in merge({track.name: track.batches() for track in tracks}):
         samples = decoder.decode(frames)
         if contest := decoder.contest():
             raise InputError(f"{name}: {contest}")
@@ -136,44 +162,41 @@ def _decode_logs(logs: list[Recording], decoder: Decoder) -> Iterator[Samples]:
         raise InputError(f"{name}: {none_wanted(decoder, found) if found else empty}")
 
 
-def _log_part(recording: Recording, decoder: Decoder, log_count: int) -> _Part:
-    if log_count == 1:
-        return _Part(recording.path, 0.0, set(), read_log(recording))
+def _log_tracks(logs: list[Recording], decoder: Decoder) -> list[Track]:
+    if len(logs) == 1:
+        return find_tracks([Part(logs[0].path, batches=read_log(logs[0]))])
+    parts = [_log_part(recording, decoder) for recording in logs]
+    # The logs of other buses are read only to say what they hold, if none is the right one.
+    return find_tracks([part for part in parts if part.content]) or [Track(parts, starts_afresh=False)]
+
+
+def _log_part(recording: Recording, decoder: Decoder) -> Part:
+    has_frames = False
     # The last file of a drive is empty if the ignition went off just after it was opened.
-    first = next(read_log(Recording(recording.path)), None) if recording.head().strip() else None
-    if first is None:
-        recording.remark("it holds no frames.")
-        return _Part(recording.path, 0.0, set(), iter(()))
-    content = {(bus, key) for bus, key in senders(first) if decoder.wants(key)}
-    return _Part(recording.path, first["time_s"][0], content, read_log(recording))
+    for frames in read_log(Recording(recording.path)) if recording.head().strip() else ():
+        has_frames = True
+        if content := {(bus, key) for bus, key in senders(frames) if decoder.wants(key)}:
+            times_s = frames["time_s"]
+            return Part(recording.path, content, times_s[0], times_s.max(), read_log(recording))
+    recording.remark("it holds none of the profile's frames." if has_frames else "it holds no frames.")
+    return Part(recording.path, batches=read_log(recording) if has_frames else ())
 
 
-def _table_part(
-    recording: Recording, header: Header, on_marker: Callable[[Marker], None], *, is_alone: bool
-) -> _Part:
-    """Its content is the columns that are not empty."""
-    starts_s, content = [], set()
-    for batch in () if is_alone else read_table(Recording(recording.path), header, _ignore):
-        starts_s.append(batch["time_s"][0])
+def _table_part(recording: Recording, header: Header) -> Part:
+    """Without its batches. Its content is the columns that are not empty."""
+    times_s, content = [], set()
+    for batch in read_table(Recording(recording.path), header, _ignore):
+        times_s += [batch["time_s"][0], batch["time_s"].max()]
         content.update(np.unique(batch["quantity"]).tolist())
         if content == quantities_of(header):
             break
-    return _Part(
-        recording.path, min(starts_s, default=0.0), content, read_table(recording, header, on_marker)
-    )
+    return Part(recording.path, content, times_s[0] if times_s else 0.0, max(times_s, default=0.0))
 
 
-def _in_sequence(parts: list[_Part]) -> dict[str, Iterator[Batch]]:
-    """Chains the parts that share content. Those whose clocks each start afresh go by name."""
-    chains: list[tuple[set[Hashable], list[_Part]]] = []
-    for part in sorted(
-        parts, key=lambda part: (part.start_s * (part.start_s >= 1), natural_order(part.path))
-    ):
-        for content, members in chains:
-            if content & part.content or not content or not part.content:
-                content |= part.content
-                members.append(part)
-                break
-        else:
-            chains.append(({*part.content}, [part]))
-    return {str(members[0].path): chain(*(part.batches for part in members)) for _, members in chains}
+def _note_markers(recording: Recording, header: Header, on_marker: Callable[[Marker], None]) -> list[float]:
+    """A table without samples has no place in the merge, so its markers all go ahead of the drive."""
+    markers: list[Marker] = []
+    list(read_table(recording, header, markers.append))
+    for marker in markers:
+        on_marker(marker)
+    return [marker.time_s for marker in markers]

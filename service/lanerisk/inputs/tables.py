@@ -40,7 +40,10 @@ def read_table(
     while len(batch := np.array(list(islice(samples, BATCH_SAMPLES)), SAMPLE)):
         steps_s = np.diff(batch["time_s"])
         if np.sum(steps_s < -_JITTER_S) > max(1, np.count_nonzero(steps_s) / 4):
-            raise recording.fault(f"its rows are not in order of time. Sort them by {TIME}, smallest first.")
+            raise recording.fault(
+                f"its rows are not in order of time. If {TIME} holds two clocks, or the differences between "
+                "rows, give every row its time on one clock. Otherwise sort the rows, smallest first."
+            )
         yield batch
 
 
@@ -123,4 +126,6 @@ def _complaint(quantity: Quantity | None, cell: str) -> str:
         return f'{quantity.name.lower()} cannot be "{cell}". Write {allowed(quantity)}.'
     if _ROUNDED_TIME.fullmatch(cell):
         return f"the time {cell} has been rounded. Show all its digits in the spreadsheet, and save it again."
+    if cell.replace(".", "", 1).isdecimal():
+        return f"the time {cell} seems to be in milliseconds or a shorter unit. Give the clock in seconds."
     return f'{TIME} cannot be "{cell}". Give every row a time in seconds, such as 12.34.'

@@ -77,7 +77,7 @@ def _drivers(sources: Sequence[Source], table: Path | None) -> list[str]:
     for _, cells in rows:
         if len(cells) > max(column, key) and (driver := _as_seen(cells[column])):
             drivers[_as_seen(cells[key])].add(driver)
-    found = []
+    found: list[str] = []
     for name, files in sources:
         named = drivers[_as_seen(name)] or drivers[_as_seen(files[0].name)]
         if not named:

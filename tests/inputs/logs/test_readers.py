@@ -119,7 +119,6 @@ def test_each_dialect_gives_the_same_frame(tmp_path, caplog, dialect):
         (b"Time Stamp;ID;Extended;Dir;Bus;LEN\n", "spreadsheet"),
         (b"t,speed_mps\n0,1\n", "time_s"),
         (b"(1.0) can0 7E8#00\n(1.1) can1 18FF1027#00\n", "can0 has 0x7E8; bus can1 has 0x18FF1027"),
-        (b"".join(b"(0.%03d) can0 100#401F\n" % (n * 7 % 10) for n in range(50)), "intervals"),
     ],
 )
 def test_a_file_that_cannot_be_used_says_why(tmp_path, content, cause):

@@ -6,8 +6,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from lanerisk.inputs.frames import DATA_BYTES, ERROR, EXTENDED, ID_BITS, REMOTE, Frames
 from lanerisk.inputs.logs import scanning as scan
 from lanerisk.inputs.logs.scanning import (
@@ -28,15 +26,7 @@ _R, _RX, _TX = scan.spelling("r"), scan.spelling("rx"), scan.spelling("tx")
 
 
 def read_candump(recording: Recording) -> Iterator[Frames]:
-    for index, frames in enumerate(scan.scan_blocks(recording, _scan)):
-        if index == 0 and _are_intervals(frames):
-            raise recording.fault("its times are intervals, as from candump -td. Record with candump -l.")
-        yield frames
-
-
-def _are_intervals(frames: Frames) -> bool:
-    times_s = frames["time_s"]
-    return times_s[0] == 0 and len(frames) > 20 and times_s.max() < 1 and (np.diff(times_s) < 0).mean() > 0.15
+    return scan.scan_blocks(recording, _scan)
 
 
 @entry

@@ -25,12 +25,15 @@ class Files:
         self._paths, self._bus = paths, config.bus
         self.size: float = size_of(paths)
         self.remarks: list[str] = []
+        self.clock_faults: list[str] = []
 
     def columns(self) -> dict[Quantity, Path]:
         return table_columns(self._paths)
 
     def samples(self, profile: Profile, on_progress: Callable[[float], None]) -> Iterator[Samples]:
-        return read_drive(self._paths, profile, self._bus, on_progress)
+        return read_drive(
+            self._paths, profile, self._bus, on_progress, on_clock_fault=self.clock_faults.append
+        )
 
     def senders(self) -> set[tuple[str, int]]:
         logs = [log for log in map(Recording, self._paths) if not find_header(log.head())]
@@ -45,6 +48,7 @@ class Live:
         self._config, self.size = config, duration_s
         self._found: set[tuple[str, int]] = set()
         self.remarks: list[str] = []
+        self.clock_faults: list[str] = []
 
     def columns(self) -> dict[Quantity, Path]:
         return {}

@@ -38,6 +38,9 @@ class Verdict(NamedTuple):
 
 def judge(traffic: Files | Live, profile: Profile, on_progress: Callable[[float], None]) -> Verdict:
     survey, columns = Survey(traffic.samples(profile, on_progress)), traffic.columns()
+    if traffic.clock_faults:  # every other test relies on the times
+        causes = [fault.rpartition(". ") for fault in traffic.clock_faults]
+        return Verdict(survey, columns, [], [Problem([seen], [[remedy]]) for seen, _, remedy in causes], [])
     signals = on_grid(survey.samples, profile.vehicle)
     stuck = list(find_stuck(signals, survey.samples, profile.vehicle))
     # Or a marking that stands still would halve the offset, and pass for a wrong scale.

@@ -1,5 +1,6 @@
 """Finds the drives among files and folders, and gives each a name of its own."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count
@@ -7,7 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lanerisk.errors import InputError
-from lanerisk.inputs.drive import drive_stem, is_recording, natural_order
+from lanerisk.inputs.drive import drive_stem, is_recording
+from lanerisk.inputs.parts import natural_order
+from lanerisk.inputs.recording import Recording
+from lanerisk.inputs.tables import find_header, quantities_of
 from lanerisk.live.playback import inputs_of, is_recorded_drive
 from lanerisk.study.fleet.results import holds_results
 
@@ -27,12 +31,19 @@ def find_drives(inputs: Sequence[Path], *, join: bool = False) -> list[Drive]:
         groups |= {source: files} if join else dict(_drive_of(file, source) for file in files)
     if join and (loose := [source for source in groups if not source.is_dir()]):
         groups = {source: files for source, files in groups.items() if source not in loose}
+        loose.sort(key=_main_file_first)
         groups[loose[0]] = tuple(loose)
     once = {source.resolve(): source for source in groups}.values()
     names = _distinct_names(
         [source.parent.resolve() / source.name if source.is_file() else source.resolve() for source in once]
     )
     return [Drive(name, groups[source]) for name, source in zip(names, once, strict=True)]
+
+
+def _main_file_first(file: Path) -> tuple[float, list[str | int]]:
+    """A joined drive takes the name of its log, or else of its widest table, however they were ordered."""
+    header = find_header(Recording(file).head())
+    return -len(quantities_of(header)) if header else -math.inf, natural_order(file)
 
 
 def _drive_of(file: Path, source: Path) -> tuple[Path, tuple[Path, ...]]:
