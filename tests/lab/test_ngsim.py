@@ -12,6 +12,7 @@ HEADER = (
     "Vehicle_ID,Frame_ID,Total_Frames,Global_Time,Local_X,Local_Y,Global_X,Global_Y,v_length,v_Width,v_Class,"
     "v_Vel,v_Acc,Lane_ID,Preceding,Following,Space_Headway,Time_Headway"
 )
+I80_MS = 1113433135300
 SAME = 0, 0, 15.0, 6.0, 2, "50.00", 0
 
 
@@ -68,6 +69,8 @@ FORMS = {
     "German spreadsheet": "\ufeff" + table(rows(), delimiter=";").replace(".", ",") + ";" * 17,
     "semicolons and points": table(rows(), HEADER.lower(), ";"),
     "a title": "US-101, 15.06.2005\n\n" + table(rows(), HEADER.replace("_", " ")),
+    "two sites, unnamed": table(rows(I80_MS) + rows()),
+    "two exports in one": table(rows()[:9]) + "# more\n" + table(rows()[9:]),
     "tabs": table(rows(), delimiter="\t"),
     "rounded times": table([[*row[:3], "1.11885E+12", *row[4:]] for row in rows()]),
 }
@@ -91,16 +94,21 @@ def test_long_recordings_are_cut_and_those_that_reuse_numbers_kept_apart(tmp_pat
         ("", "not an NGSIM table"),
         ("Local_X,speed\n0,1\n", "lacks NGSIM's columns Vehicle_ID"),
         (table(rows()).replace(",6.0,", ",1.8,"), "in metres"),
-        (table(rows()).replace(",6.000,", ',"6,000",'), "row 1: Local_X"),
+        (table(rows()).replace(",6.000,", ',"6,000",'), "line 2: Local_X"),
         (HEADER, "no second of traffic"),
         ("1 2 3\n", "nor the 18 columns"),
-        (table(rows()).replace("1110.000", "far"), "row 2: Local_Y"),
-        (table(rows())[:-40], "row 50: v_Length"),
+        (table(rows()).replace("1110.000", "far"), "line 3: Local_Y"),
+        (table(rows())[:-40], "line 51: v_Length"),
         (
             table([*rows(), [*rows()[0][:4], 99, *rows()[0][5:]]]),
             "two different rows for vehicle 7 in frame 1",
         ),
-        (table([[*row, "i-80"] for row in rows()], HEADER + ",Location"), "no second of traffic"),
+        (table([[*row, "i-80"] for row in rows()], HEADER + ",Location"), "another site"),
+        (table(rows(I80_MS)), "another site"),
+        (table(rows(I80_MS), "", " "), "another site"),
+        (table([[*row[:6], 6042842.1, *row[7:]] for row in rows(0)]), "another site"),
+        (table([[*row[:13], 6, *row[14:]] for row in rows(0, frames=300)]), "another site"),
+        (table(rows()).replace(",0\n", ',"0\n', 2), "line 2: a quote opens"),
     ],
     ids=lambda value: value[:12],
 )

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import TextIO
 
@@ -12,7 +13,7 @@ from lanerisk.inputs import csv_reader
 from lanerisk.inputs.csv_reader import Header, data_rows, plain_number
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.text import did_you_mean
-from lanerisk.inputs.values import COLUMNS, MARKER, TIME, Marker, allowed, format_value, parse_value
+from lanerisk.inputs.values import COLUMNS, MARKER, TIME, Marker, allowed, format_value, is_state, parse_value
 from lanerisk.samples import SAMPLE, Quantity, Samples
 
 BATCH_SAMPLES = 16_384
@@ -77,22 +78,21 @@ def _check_columns(recording: Recording, header: Header) -> None:
 
 def _samples(
     recording: Recording, header: Header, on_marker: Callable[[Marker], None]
-) -> Iterator[tuple[float, Quantity, float]]:
+) -> Iterator[tuple[float, int, float]]:
     names = header.names
-    columns = [(quantity, names.index(quantity.name.lower())) for quantity in sorted(quantities_of(header))]
+    columns = [
+        (int(quantity), names.index(quantity.name.lower()), _parser(quantity, header.delimiter))
+        for quantity in sorted(quantities_of(header))
+    ]
     time_column = names.index(TIME)
     marker_column = names.index(MARKER) if MARKER in names else None
     for line, row in _rows(recording, header):
         quantity, cell = None, row[time_column].strip()
         try:
             time_s = _parse_time(cell, header)
-            for quantity, column in columns:
+            for quantity, column, parse in columns:
                 if cell := row[column].strip():
-                    yield (
-                        time_s,
-                        quantity,
-                        parse_value(quantity, plain_number(cell, header.delimiter) if "," in cell else cell),
-                    )
+                    yield time_s, quantity, parse(cell)
         except ValueError:
             if recording.on_last_line and cell == row[-1].strip() and line > header.line + 1:
                 recording.lose_lines(line)
@@ -100,6 +100,21 @@ def _samples(
             raise recording.fault(_complaint(quantity, cell), line) from None
         if marker_column is not None and (text := row[marker_column].strip()):
             on_marker(Marker(time_s, text))
+
+
+def _parser(quantity: Quantity, delimiter: str) -> Callable[[str], float]:
+    def parse(cell: str) -> float:
+        return parse_value(quantity, plain_number(cell, delimiter))
+
+    def parse_number(cell: str) -> float:
+        """Nearly every cell is a plain number, and takes the short way."""
+        try:
+            number = float(cell if delimiter == "," else cell.replace(",", "."))
+        except ValueError:
+            return parse(cell)
+        return number if math.isfinite(number) else math.nan
+
+    return lru_cache(parse) if is_state(quantity) else parse_number
 
 
 def _rows(recording: Recording, header: Header) -> Iterator[tuple[int, list[str]]]:
@@ -115,15 +130,15 @@ def _rows(recording: Recording, header: Header) -> Iterator[tuple[int, list[str]
 
 
 def _parse_time(cell: str, header: Header) -> float:
-    time_s = float(plain_number(cell, header.delimiter) if "," in cell or "−" in cell else cell)
+    time_s = float(plain_number(cell, header.delimiter))
     if not abs(time_s) < 1e11 or ("E" in cell and _ROUNDED_TIME.fullmatch(cell)):
         raise ValueError(cell)
     return time_s
 
 
-def _complaint(quantity: Quantity | None, cell: str) -> str:
+def _complaint(quantity: int | None, cell: str) -> str:
     if quantity is not None:
-        return f'{quantity.name.lower()} cannot be "{cell}". Write {allowed(quantity)}.'
+        return f'{Quantity(quantity).name.lower()} cannot be "{cell}". Write {allowed(Quantity(quantity))}.'
     if _ROUNDED_TIME.fullmatch(cell):
         return f"the time {cell} has been rounded. Show all its digits in the spreadsheet, and save it again."
     if cell.replace(".", "", 1).isdecimal():

@@ -46,7 +46,7 @@ def read_situations(path: Path) -> Situations:
         )
     kept, values = [], []
     for line, cells in rows:
-        kept.append([plain_number(cell, header.delimiter) for cell in cells[: len(names)]])
+        kept.append([_plain(cell, header.delimiter) for cell in cells[: len(names)]])
         values.append(
             [_value(kept[-1][names.index(column)], column, f"{path}, line {line}") for column in COLUMNS]
         )
@@ -68,6 +68,10 @@ def write_forecasts(situations: Situations, forecasts: Floats, file: TextIO) -> 
         own = (cells[index] for index in kept)
         own = (cell if _NUMBER.fullmatch(cell) else guarded(cell) for cell in own)
         writer.writerow([*own, *(f"{p:.6g}" for p in forecast)])
+
+
+def _plain(cell: str, delimiter: str) -> str:
+    return number if _NUMBER.fullmatch(number := plain_number(cell, delimiter)) else cell
 
 
 def _value(cell: str, column: str, place: str) -> float:
