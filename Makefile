@@ -30,7 +30,7 @@ bench: setup
 	PYTHONPATH=tools $(BIN)/python -m bench $(ONLY)
 
 model: setup
-	$(BIN)/lanerisk fit $(DRIVES)/logs --out service/lanerisk/model/default.toml \
+	$(BIN)/lanerisk fit $(DRIVES)/logs --out service/lanerisk/model/default.toml --force \
 		--note "Fitted to the VTTI 100-Car Naturalistic Driving Study (doi 10.15787/VTT1/CEU6RB)."
 
 # Every figure of docs/accuracy.md and docs/warnings.md. It takes about an hour.
@@ -40,11 +40,11 @@ accuracy: setup
 	$(BIN)/python tools/paired_difference.py $(DRIVES) build/accuracy/replays
 	$(BIN)/python tools/ablation.py $(DRIVES)/logs $(DRIVES)/clips.csv
 	$(BIN)/lanerisk evaluate $(DRIVES)/logs --paper
-	$(BIN)/lanerisk simulate --minutes 30 --model tests/data/known-answers/model.toml --out build/paper.log
+	$(BIN)/lanerisk simulate --minutes 30 --model tests/data/known-answers/model.toml --out build/paper.log --force
 	$(BIN)/lanerisk evaluate build/paper.log --paper
 	$(BIN)/python tools/accuracy.py
 	for policy in bc gail ps-gail rail rail-plus mce; do \
-		$(BIN)/lanerisk-lab export --policy $$policy --drives 40 --minutes 3 --out build/lab-drives/$$policy && \
+		$(BIN)/lanerisk-lab export --policy $$policy --drives 40 --minutes 3 --out build/lab-drives/$$policy --force && \
 		$(BIN)/lanerisk evaluate build/lab-drives/$$policy || exit; done
 
 # Sums are taken in another order on more cores, which gives other weights from the same seed.

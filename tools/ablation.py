@@ -12,12 +12,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from lanerisk.inputs.profile import load_profile
+from lanerisk.config import Config
 from lanerisk.model.compiled import Floats
 from lanerisk.model.parameters import Model
 from lanerisk.model.policy import tabulate
 from lanerisk.model.rollout import new_rollout
 from lanerisk.monitor.machine import new_machine
+from lanerisk.setup import Setup
 from lanerisk.study.drives import Drive, load_drives
 from lanerisk.study.fleet.drives import find_drives
 from lanerisk.study.lane_keeping import find_departures
@@ -62,7 +63,7 @@ def forecaster(model: Model) -> Callable[[Drive], Floats]:
 
 
 if __name__ == "__main__":
-    drives = load_drives(find_drives([Path(sys.argv[1])]), load_profile([]), None, Path(sys.argv[2]))
+    drives = load_drives(find_drives([Path(sys.argv[1])]), Setup(Config()), Path(sys.argv[2]))
     drivers = sorted({drive.driver for drive in drives})
     results: dict[str, list[Floats]] = defaultdict(list)
     for fold in range(FOLDS):

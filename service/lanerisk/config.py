@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import asdict, replace
 
 from lanerisk.errors import InputError
 from lanerisk.inputs.buses import BusConfig
@@ -51,16 +51,58 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
         return [*(BusConfig(self.interface or "", name, self.bitrate) for name in self.channel), *self.buses]
 
 
+class LoadedConfig(Config, frozen=True):
+    """Remembers what the user gave, since a value alone cannot show that it was chosen."""
+
+    file: Path | None = None
+    given: frozenset[str] = frozenset()
+    """Names of settings; within a table, such as `warning.alert_p`."""
+
+
 def load_config(path: Path | None, options: dict[str, Any]) -> Config:
-    """`options` are those given on the command line."""
-    config = _read(path) if path else Config()
-    given = convert(options, Config, "The command line", lambda _, text: Path(text))
-    return msgspec.structs.replace(config, **{name: getattr(given, name) for name in options})
+    """`options` are those given on the command line, or as keywords."""
+    content = parse_toml(read_text(path, LARGEST_CONFIG_MB), path) if path else {}
+    config = _from_file(content, path) if path else Config()
+    on_command_line = convert(options, Config, "The command line", lambda _, text: Path(text))
+    config = _overridden(config, on_command_line, {*_flat(options)})
+    return LoadedConfig(**asdict(config), file=path, given=frozenset(_flat(content) | _flat(options)))
 
 
-def _read(path: Path) -> Config:
+def given_settings(config: Config) -> set[str]:
+    """Those that were named, and those that differ from their default."""
+    values, defaults = (_flat(asdict(one) | {"warning": asdict(one.warning)}) for one in (config, Config()))
+    named = config.given if isinstance(config, LoadedConfig) else ()
+    return {name for name, default in defaults.items() if name in named or values[name] != default}
+
+
+def over_recorded(config: Config, recorded: Config) -> Config:
+    """What was given replaces what was recorded, setting by setting."""
+    return _overridden(recorded, config, given_settings(config))
+
+
+def with_absolute_paths(config: Config) -> Config:
+    """For a process with another working folder."""
+    vehicle = tuple(str(Path(name).absolute()) if Path(name).is_file() else name for name in config.vehicle)
+    dbc, model = tuple(path.absolute() for path in config.dbc), config.model and config.model.absolute()
+    return replace(config, vehicle=vehicle, dbc=dbc, model=model)
+
+
+def _overridden(base: Config, config: Config, names: set[str]) -> Config:
+    thresholds = {key: value for key, value in asdict(config.warning).items() if f"warning.{key}" in names}
+    values = {name: getattr(config, name) for name in names if "." not in name}
+    return replace(base, **{"warning": replace(base.warning, **thresholds)} | values)
+
+
+def _flat(settings: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(thresholds := settings.get("warning"), dict):
+        return settings
+    others = {name: value for name, value in settings.items() if name != "warning"}
+    return others | {f"warning.{key}": value for key, value in thresholds.items()}
+
+
+def _from_file(content: dict[str, Any], path: Path) -> Config:
     """Paths in the file count from its own folder."""
-    content = parse_toml(read_text(path, LARGEST_CONFIG_MB), path)
+    content = dict(content)
     for key in _REPEATABLE:
         if not isinstance(content.get(key, []), list):
             content[key] = [content[key]]
@@ -70,4 +112,4 @@ def _read(path: Path) -> Config:
     config = convert(content, Config, str(path), lambda _, text: path.parent / Path(text).expanduser())
     beside = [path.parent / Path(name).expanduser() for name in config.vehicle]
     vehicle = (str(file) if file.suffix else name for name, file in zip(config.vehicle, beside, strict=True))
-    return msgspec.structs.replace(config, vehicle=tuple(vehicle))
+    return replace(config, vehicle=tuple(vehicle))

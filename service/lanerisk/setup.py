@@ -4,8 +4,10 @@ from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 
-from lanerisk.config import Config
+from lanerisk.config import Config, LoadedConfig
 from lanerisk.inputs.profile import Profile, load_profile
+from lanerisk.inputs.profile_file import SHIPPED, ProfileFile
+from lanerisk.inputs.schema import listed
 from lanerisk.inputs.text import read_text
 from lanerisk.inputs.toml_file import convert, parse_toml
 from lanerisk.model.parameters import Model
@@ -17,13 +19,43 @@ SHIPPED_MODEL = Path(str(files("lanerisk.model") / "default.toml"))
 LARGEST_MODEL_MB = 1
 
 
+def dbcs_named_by(profile: ProfileFile) -> dict[str, Path]:
+    """Those that exist, by the name that the profile writes."""
+    names = {
+        name for table in (profile.origin, *profile.tables.values()) for name in listed(table.get("dbc", []))
+    }
+    places = ((name, folder / name) for name in sorted(names) for folder in (SHIPPED, profile.path.parent))
+    return {name: path for name, path in places if path.is_file()}
+
+
 class Setup:
+    """Loads each file when it is first needed: a recorded drive brings its own, and `fit` needs no model."""
+
     def __init__(self, config: Config) -> None:
         self.config = config
-        path = config.model or SHIPPED_MODEL
-        self.model_text = read_text(path, LARGEST_MODEL_MB)
-        self.model = convert(parse_toml(self.model_text, path), Model, str(path))
-        self.profile: Profile = load_profile(config.vehicle, config.dbc)
+        self._model_path = config.model or SHIPPED_MODEL
+
+    @cached_property
+    def model_text(self) -> str:
+        return read_text(self._model_path, LARGEST_MODEL_MB)
+
+    @cached_property
+    def model(self) -> Model:
+        return convert(parse_toml(self.model_text, self._model_path), Model, str(self._model_path))
+
+    @cached_property
+    def profile(self) -> Profile:
+        return load_profile(self.config.vehicle, self.config.dbc)
+
+    def files(self, *, with_model: bool = True) -> list[Path]:
+        """All that the config names or came from, which no result may replace."""
+        config, profiles = self.config, [ProfileFile(name) for name in self.config.vehicle]
+        return [
+            *([config.file] if isinstance(config, LoadedConfig) and config.file else []),
+            *([self._model_path] if with_model else []),
+            *config.dbc,
+            *(path for profile in profiles for path in (profile.path, *dbcs_named_by(profile).values())),
+        ]
 
     @cached_property
     def policy(self) -> Policy:

@@ -45,4 +45,4 @@ def test_a_fault_in_a_config_is_named(tmp_path, text, complaint):
 def test_a_fault_in_a_model_is_named(tmp_path, old, new, complaint):
     (path := tmp_path / "model.toml").write_text(KNOWN_MODEL.read_text().replace(old, new))
     with pytest.raises(InputError, match=complaint):
-        Setup(Config(model=path))
+        Setup(Config(model=path)).new_monitor()

@@ -8,9 +8,7 @@ import msgspec
 import pytest
 
 from drives import Story
-from lanerisk.errors import InputError
 from lanerisk.outputs.csv_rows import write_risks
-from lanerisk.outputs.files import replacing
 from lanerisk.outputs.publisher import Publisher
 from lanerisk.outputs.terminal import describe
 from lanerisk.samples import Quantity
@@ -64,18 +62,3 @@ def test_watch_prints_what_is_published(risks):
                 break
         watch.terminate()
         assert watch.stdout.readline() == msgspec.json.encode(risks[90]) + b"\n"
-
-
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    (path := tmp_path / "out.csv").write_text("old")
-
-    def fail_halfway():
-        with replacing(path) as file:
-            file.write("new")
-            raise InputError
-
-    with pytest.raises(InputError):
-        fail_halfway()
-    assert [one.read_text() for one in tmp_path.iterdir()] == ["old"]
-    with pytest.raises(InputError, match="also an input"), replacing(path, [path]):
-        pass

@@ -6,15 +6,16 @@ from typer import Argument, Exit, Option
 
 from lanerisk.cli.options import PROFILE, with_config
 from lanerisk.cli.progress import progress
-from lanerisk.config import Config
-from lanerisk.errors import InputError
+from lanerisk.config import Config, given_settings
 from lanerisk.inputs.catalogue import ForeignDbcError
-from lanerisk.inputs.profile import load_profile
-from lanerisk.outputs.files import replacing
+from lanerisk.live.playback import open_drive, outputs_for
+from lanerisk.outputs.kinds import FINDINGS
+from lanerisk.setup import Setup
 from lanerisk.study.check.candidates import Candidates
 from lanerisk.study.check.report import profile_text, verdict_text
-from lanerisk.study.check.traffic import Files, Live
+from lanerisk.study.check.traffic import Live, Played
 from lanerisk.study.check.verdict import judge
+from lanerisk.study.fleet.drives import find_drive
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,9 @@ log = logging.getLogger(__name__)
 @with_config(*PROFILE, "interface", "channel", "bitrate", "samples")
 def check(
     config: Config,
-    logs: Annotated[list[Path] | None, Argument(metavar="[LOG]...", help="The files of one drive.")] = None,
+    logs: Annotated[
+        list[Path] | None, Argument(metavar="[LOG]...", help="The files of one drive, or a recorded folder.")
+    ] = None,
     seconds: Annotated[float, Option(min=0.1, max=3600, help="How long to listen to a live bus.")] = 10,
     out: Annotated[Path | None, Option(help="A new file for the draft or the findings.")] = None,
 ) -> None:
@@ -30,14 +33,17 @@ def check(
 
     With --dbc and no --vehicle, draft a profile from the DBC's likely signals.
     """
-    if out and out.is_file():
-        raise InputError(f"{out} is there already, and would be lost. Give another name for --out.")
+    setup, files = Setup(config), find_drive(logs).files if logs else ()
+    outputs = outputs_for([files], setup, force=None)
+    if out:
+        outputs.check(out, FINDINGS)
+    playback = open_drive(files, setup)
     is_live = config.interface or config.channel or config.buses or config.samples
-    traffic = Files(logs, config) if logs else Live(config, seconds) if is_live else None
-    may_draft = config.dbc and config.vehicle == Config().vehicle
+    traffic = Played(playback) if logs else Live(config, seconds) if is_live else None
+    may_draft = config.dbc and "vehicle" not in given_settings(config)
     wants_draft = may_draft and (not traffic or (out and out.suffix.lower() == ".toml"))
     try:
-        profile = None if wants_draft else load_profile(config.vehicle, config.dbc)
+        profile = None if wants_draft else playback.setup.profile
     except ForeignDbcError:
         if not may_draft:
             raise
@@ -54,8 +60,9 @@ def check(
     else:
         with progress("Checking", traffic.size) as advance:
             verdict = judge(traffic, profile, advance)
-        hints = Candidates(config.dbc, traffic.senders()).hints(verdict.survey.tallies) if config.dbc else []
+        dbcs = playback.setup.config.dbc
+        hints = Candidates(dbcs, traffic.senders()).hints(verdict.survey.tallies) if dbcs else []
         text, problems = verdict_text(verdict, profile, hints), verdict.problems
-    with replacing(out) as file:
+    with outputs.text(out, FINDINGS) as file:
         print(text, file=file)
     raise Exit(1 if problems else 0)

@@ -3,22 +3,28 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from lanerisk.cli.options import PROFILE, with_config
+from lanerisk.cli.options import PROFILE, Force, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config
-from lanerisk.inputs.drive import read_drive, size_of
-from lanerisk.inputs.profile import load_profile
+from lanerisk.inputs.drive import size_of
 from lanerisk.inputs.tables import write_table
-from lanerisk.outputs.files import replacing
+from lanerisk.live.playback import open_drive, outputs_for
+from lanerisk.outputs.kinds import SIGNAL_TABLE
+from lanerisk.setup import Setup
+from lanerisk.study.fleet.drives import find_drive
 
 
 @with_config(*PROFILE)
 def decode(
     config: Config,
-    logs: Annotated[list[Path], Argument(metavar="LOG...", help="A CAN log, or the files of one drive.")],
+    logs: Annotated[
+        list[Path], Argument(metavar="LOG...", help="The files of one drive, or a recorded folder.")
+    ],
     out: Annotated[Path | None, Option(metavar="TABLE", help="[default: standard output]")] = None,
+    force: Force = False,
 ) -> None:
     """Turn a CAN log into a signal table."""
-    profile = load_profile(config.vehicle, config.dbc)
-    with replacing(out, logs) as file, progress("Decoding", size_of(logs)) as advance:
-        write_table(read_drive(logs, profile, config.bus, advance, as_written=True), file)
+    setup, files = Setup(config), find_drive(logs).files
+    outputs = outputs_for([files], setup, force)
+    with outputs.text(out, SIGNAL_TABLE) as file, progress("Decoding", size_of(files)) as advance:
+        write_table(open_drive(files, setup).samples(advance, as_written=True), file)

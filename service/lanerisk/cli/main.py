@@ -11,9 +11,9 @@ from typing import Annotated
 import typer
 
 from lanerisk import cli
-from lanerisk.errors import InputError
+from lanerisk.cli.process import run_program
 
-_NOT_COMMANDS = {"main", "options", "progress"}
+_NOT_COMMANDS = {"main", "options", "process", "progress"}
 
 
 def _show_version(is_asked: bool) -> None:
@@ -29,6 +29,10 @@ def _lanerisk(
 
 
 def main() -> None:
+    run_program("lanerisk", _run_command)
+
+
+def _run_command() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are tiny, and idle threads spin
     logging.basicConfig(format="%(message)s")
     logging.getLogger("lanerisk").setLevel(logging.INFO)
@@ -40,7 +44,4 @@ def main() -> None:
     # Only the command that was asked for is imported, so the service loads nothing of the studies.
     for name in [name for name in commands if name in sys.argv[1:2]] or commands:
         app.command(name)(getattr(import_module(f"lanerisk.cli.{name}"), name))
-    try:
-        app()
-    except InputError as error:
-        sys.exit(f"lanerisk: {error}")
+    app()

@@ -16,6 +16,9 @@ ROLLOUT = "model", "trajectories", "horizon", "seed"
 SERVICE = *PROFILE, *ROLLOUT, "adapt"
 
 
+Force = Annotated[bool, Option("--force", help="Replace whatever file is in the way, unless it is an input.")]
+
+
 def _option(kind: Any, metavar: str | None, text: str) -> Any:
     return Annotated[kind | None, Option(metavar=metavar, help=text, show_default=False)]
 

@@ -5,19 +5,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from lanerisk.cli.options import SERVICE, with_config
+from lanerisk.cli.options import SERVICE, Force, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config
 from lanerisk.errors import InputError
 from lanerisk.inputs.drive import size_of
 from lanerisk.inputs.text import counted
-from lanerisk.live.playback import is_recorded_drive
+from lanerisk.live.playback import is_recorded_drive, open_drive, outputs_for
 from lanerisk.outputs.csv_rows import write_risks
-from lanerisk.outputs.files import replacing
+from lanerisk.outputs.kinds import RISKS
 from lanerisk.outputs.pacing import publish_paced
 from lanerisk.setup import Setup
-from lanerisk.study.fleet.analysis import Analyst, write_analysis
-from lanerisk.study.fleet.drives import Drive, find_drives
+from lanerisk.study.fleet.analysis import Analyst, check_analysis, write_analysis
+from lanerisk.study.fleet.drives import Drive, find_drive, find_drives
 from lanerisk.study.fleet.job import risks_of
 from lanerisk.study.fleet.run import replay_fleet
 
@@ -45,39 +45,52 @@ def replay(
         str | None, Option(metavar="ADDR", help="Play one drive in real time to ZeroMQ.")
     ] = None,
     speed: Annotated[float, Option(min=0.01, metavar="X", help="With --publish, times real time.")] = 1.0,
+    force: Force = False,
 ) -> None:
     """Run the service over recordings."""
-    setup, drives = Setup(config), find_drives(inputs, join=join)
-    is_one = (join or len(inputs) == 1) and not any(source.is_dir() for source in inputs)
-    is_one |= len(inputs) == len(drives) == 1 and is_recorded_drive(inputs[0])
+    is_recorded = len(inputs) == 1 and is_recorded_drive(inputs[0])
+    is_one = is_recorded or ((join or len(inputs) == 1) and not any(source.is_dir() for source in inputs))
+    setup = Setup(config)
+    drives = [find_drive(inputs)] if is_one and not join else find_drives(inputs, join=join)
     if is_one and scheduler:
         raise InputError("--scheduler shares out many drives. Give a folder, or leave it out.")
     if publish and not is_one:
         raise InputError("--publish plays one drive. Give one file, or its files with --join.")
     if is_one:
-        _replay_one(setup, drives[0], out, analysis, publish, speed)
+        _replay_one(setup, drives[0], out, analysis, publish, speed, force)
     elif out:
-        _replay_many(setup, drives, out, analysis or out / "analysis", scheduler)
+        _replay_many(setup, drives, out, analysis or out / "analysis", scheduler, force)
     else:
         raise InputError("Several drives need a folder for their results. Give it with --out.")
 
 
 def _replay_one(
-    setup: Setup, drive: Drive, out: Path | None, analysis: Path | None, publish: str | None, speed: float
+    setup: Setup,
+    drive: Drive,
+    out: Path | None,
+    analysis: Path | None,
+    publish: str | None,
+    speed: float,
+    force: bool,
 ) -> None:
-    analyst = Analyst(drive.name)
+    analyst, outputs = Analyst(drive.name), outputs_for([drive.files], setup, force)
+    if analysis:
+        check_analysis(analysis, outputs)
     out = out or (Path(os.devnull) if publish else None)
-    with replacing(out, drive.files) as file, progress(drive.name, size_of(drive.files)) as advance:
-        risks = risks_of(setup, drive, analyst if analysis else None, advance, paths=bool(publish))
+    with outputs.text(out, RISKS) as file, progress(drive.name, size_of(drive.files)) as advance:
+        playback = open_drive(drive.files, setup)
+        risks = risks_of(playback, analyst if analysis else None, advance, paths=bool(publish))
         write_risks(publish_paced(risks, publish, speed) if publish else risks, file)
     if analysis:
-        write_analysis(analysis, [analyst.summary()], drive.files)
+        write_analysis(analysis, [analyst.summary()], outputs)
 
 
-def _replay_many(setup: Setup, drives: list[Drive], out: Path, analysis: Path, scheduler: str | None) -> None:
+def _replay_many(
+    setup: Setup, drives: list[Drive], out: Path, analysis: Path, scheduler: str | None, force: bool
+) -> None:
     title = counted(len(drives), "drive")
     with progress(title, sum(size_of(drive.files) for drive in drives)) as advance:
-        failed = replay_fleet(setup, drives, out, analysis, scheduler, advance)
+        failed = replay_fleet(setup, drives, out, analysis, scheduler, advance, force)
     if failed:
         raise InputError(
             f"{len(failed)} of {title} failed; {analysis / 'drives.csv'} says why. The rest are in {out}."

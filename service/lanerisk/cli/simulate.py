@@ -4,11 +4,12 @@ from typing import Annotated
 import numpy as np
 from typer import Option
 
-from lanerisk.cli.options import with_config
+from lanerisk.cli.options import Force, with_config
 from lanerisk.config import Config
 from lanerisk.errors import InputError
 from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.outputs.files import replacing
+from lanerisk.outputs.files import Outputs
+from lanerisk.outputs.kinds import CAN_LOG
 from lanerisk.setup import Setup
 from lanerisk.study.simulation.driver import model_drive
 from lanerisk.study.simulation.reference_bus import as_frames, write_candump
@@ -24,12 +25,13 @@ def simulate(
         float | None, Option(min=50, max=250, help="A steady speed.  [default: 80 to 120]")
     ] = None,
     out: Annotated[Path | None, Option(help="The candump log to write: NAME.log or NAME.log.gz.")] = None,
+    force: Force = False,
 ) -> None:
     """Write a model driver's drive as a CAN log of the reference bus, with sensor noise."""
     if out and Path(out.name.lower().removesuffix(".gz")).suffix in (".asc", ".blf", ".csv", ".mf4", ".trc"):
         raise InputError(f"{out}: the drive is written as a candump log. End the name in .log or .log.gz.")
     setup, generator = Setup(config), np.random.default_rng(config.seed)
-    course = motorway(generator, round(minutes * 60 * STEPS_PER_S) + 1, speed_kmh and speed_kmh / 3.6)
-    truth = model_drive(setup.model, setup.policy, course, generator)
-    with replacing(out) as file:
+    with Outputs(settings=setup.files(), force=force).text(out, CAN_LOG) as file:
+        course = motorway(generator, round(minutes * 60 * STEPS_PER_S) + 1, speed_kmh and speed_kmh / 3.6)
+        truth = model_drive(setup.model, setup.policy, course, generator)
         write_candump(as_frames(sense(truth, setup.model.sensors, generator)), file)

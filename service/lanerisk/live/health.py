@@ -12,10 +12,13 @@ from lanerisk.chore import Chore
 from lanerisk.errors import InputError
 from lanerisk.inputs.live import LiveInputs
 from lanerisk.monitor.risk import Risk
-from lanerisk.outputs.files import replacing
+from lanerisk.outputs.files import Outputs
+from lanerisk.outputs.kinds import starting_with
 from lanerisk.outputs.recorder import Recorder
 
 VERSION = 1
+# A power cut can leave zeros, which must not keep the service from starting.
+COUNTERS = starting_with("a file of health counters", rb'\{\s*"version": \d+,\s*"time_s":|\0+$')
 _EDGES_MS = [0.02 * 1.05**step for step in range(160)]
 
 log = logging.getLogger(__name__)
@@ -97,7 +100,7 @@ class Health:
 
     def _write(self) -> None:
         try:
-            with replacing(self._path) as file:
+            with Outputs().text(self._path, COUNTERS) as file:
                 print(msgspec.json.format(msgspec.json.encode(self.counters())).decode(), file=file)
         except (InputError, OSError) as error:
             if self._can_write:

@@ -12,7 +12,8 @@ from msgspec import Struct
 from lanerisk.chore import Chore
 from lanerisk.errors import InputError
 from lanerisk.monitor.calibration import Calibration
-from lanerisk.outputs.files import replacing
+from lanerisk.outputs.files import Outputs
+from lanerisk.outputs.kinds import Kind
 from lanerisk.setup import Setup
 
 VERSION = 1
@@ -30,6 +31,18 @@ class _Stored(Struct):
     calibration: dict[str, Any]
 
 
+def _is_ours(head: bytes) -> bool:
+    """What a power cut has left of ours counts too. Whole JSON of another shape is someone else's."""
+    try:
+        content = msgspec.json.decode(head)
+    except ValueError:
+        return True
+    return isinstance(content, dict) and {"vehicle", "checksum"} <= content.keys()
+
+
+_LEARNT = Kind("a car's learnt state", _is_ours)
+
+
 def vehicle_identity(setup: Setup) -> str:
     """Changes with anything that gives the learnt numbers another meaning."""
     tables = {
@@ -42,6 +55,7 @@ def vehicle_identity(setup: Setup) -> str:
 
 def forget(folder: Path) -> bool:
     """Whether there was anything to forget."""
+    Outputs().check(folder / FILE_NAME, _LEARNT)
     try:
         (folder / FILE_NAME).unlink()
     except FileNotFoundError:
@@ -92,7 +106,7 @@ class LearntState:
             return
         stored = _Stored(VERSION, self._vehicle, _digest(calibration), calibration)
         try:
-            with replacing(self._path) as file:
+            with Outputs().text(self._path, _LEARNT) as file:
                 print(msgspec.json.format(msgspec.json.encode(stored)).decode(), file=file, flush=True)
                 os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
         except (InputError, OSError) as error:

@@ -10,11 +10,12 @@ from lanerisk.address import DEFAULT_ADDRESS
 from lanerisk.inputs.live import LiveInputs
 from lanerisk.live import systemd
 from lanerisk.live.clock import Clock
-from lanerisk.live.health import Health
+from lanerisk.live.health import COUNTERS, Health
 from lanerisk.live.learnt import LearntState, vehicle_identity
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.monitor.risk import Risk
 from lanerisk.outputs.drive_folder import starting_files
+from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.publisher import Publisher
 from lanerisk.outputs.recorder import Recorder
 from lanerisk.setup import Setup
@@ -50,6 +51,8 @@ class _Service:
     def __init__(self, setup: Setup, resources: ExitStack) -> None:
         config = setup.config
         buses = config.live_buses()
+        if config.health:
+            Outputs(settings=setup.files()).check(config.health, COUNTERS)
         # First, so that a second instance leaves before it touches the adapters of the one that runs.
         self._publisher = resources.enter_context(Publisher(config.publish or DEFAULT_ADDRESS))
         self._learnt = self._recorder = calibration = None

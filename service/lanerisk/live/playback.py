@@ -1,16 +1,18 @@
-"""Replays a recorded drive as it ran: the same settings, starting state, samples and cycles."""
+"""Plays the files of a drive. One that the service recorded plays as it ran, with its own settings."""
 
+import json
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
-from lanerisk.config import Config
+from lanerisk.config import Config, over_recorded
 from lanerisk.errors import InputError
 from lanerisk.inputs.decoder import Decoder
+from lanerisk.inputs.drive import read_drive
 from lanerisk.inputs.logs.candump import read_candump
 from lanerisk.inputs.overlay import Overlay
 from lanerisk.inputs.recording import Recording
@@ -20,9 +22,12 @@ from lanerisk.inputs.toml_file import convert
 from lanerisk.inputs.values import Marker
 from lanerisk.live.learnt import vehicle_identity
 from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.monitor.replay import BATCH_CYCLES
+from lanerisk.monitor.calibration import Calibration
+from lanerisk.monitor.monitor import Monitor
+from lanerisk.monitor.replay import BATCH_CYCLES, replay
 from lanerisk.monitor.risk import Risk
-from lanerisk.outputs.drive_folder import FRAMES, MANIFEST, MESSAGES, SAMPLES, VERSION, Manifest
+from lanerisk.outputs.drive_folder import FRAMES, MANIFEST, MESSAGES, MODEL, SAMPLES, VERSION, Manifest
+from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.spreadsheet import TEXT_GUARD
 from lanerisk.samples import SAMPLE, Samples
 from lanerisk.setup import Setup
@@ -45,44 +50,125 @@ def inputs_of(folder: Path) -> tuple[Path, ...]:
     return folder / FRAMES, folder / SAMPLES
 
 
-def recorded_folder(files: Sequence[Path]) -> Path | None:
-    """The folder, if these are the inputs of a recorded drive."""
-    folder = files[0].parent
-    return folder if tuple(files) == inputs_of(folder) and is_recorded_drive(folder) else None
+def recorded_folders(files: Sequence[Path]) -> list[Path]:
+    """Those whose log and table are both among the files."""
+    folders = (file.parent for file in files if file.name == FRAMES and file.with_name(SAMPLES) in files)
+    return [folder for folder in folders if is_recorded_drive(folder)]
 
 
-class RecordedDrive:
-    def __init__(self, folder: Path, given: Config | None = None) -> None:
-        """Settings of `given` that are not the defaults replace the recorded ones."""
-        self.folder = folder
-        manifest = _read_manifest(folder / MANIFEST)
-        settings = {name: value for name, value in manifest.config.items() if name in _SHAPE_THE_RISK}
-        recorded = convert(settings, Config, str(folder / MANIFEST), lambda _, name: folder / name)
-        changes = {"vehicle": tuple(str(folder / name) for name in recorded.vehicle)} | {
-            name: getattr(given, name)
-            for name in _SHAPE_THE_RISK
-            if given and getattr(given, name) != getattr(Config(), name)
-        }
-        self.setup = Setup(msgspec.structs.replace(recorded, **changes))
-        is_same_car = vehicle_identity(self.setup) == manifest.vehicle_identity
-        self._calibration = manifest.calibration if is_same_car else None
-        if manifest.lanerisk != version("lanerisk"):
-            log.warning("%s is from release %s, whose values may differ.", folder, manifest.lanerisk)
+def outputs_for(
+    drives: Iterable[Sequence[Path]], setup: Setup, force: bool | None, *, with_model: bool = True
+) -> Outputs:
+    """Protects the files of these drives, all else in their recorded folders, and the setup's files."""
+    recordings: list[Path] = []
+    for files in drives:
+        recordings += files
+        for folder in recorded_folders(files):
+            recordings += [
+                folder / MANIFEST,
+                folder / MESSAGES,
+                folder / MODEL,
+            ]
+            recordings += [*folder.glob("vehicle-*/*"), *folder.glob("dbc-*/*")]
+    return Outputs(recordings, setup.files(with_model=with_model), force)
+
+
+def open_drive(files: Sequence[Path], setup: Setup) -> "Playback":
+    """A recorded drive brings its settings, also when it is joined with other files."""
+    if not (folders := recorded_folders(files)):
+        return Playback(files, setup)
+    recorded = RecordedDrive(folders[0], setup.config)
+    if len(folders) > 1:
+        log.warning("%s is joined with other recorded drives, which all take its settings.", folders[0])
+    return recorded if len(files) == 2 else Playback(files, recorded.setup, recorded.calibration)
+
+
+def _ignore(marker: Marker) -> None:
+    pass
+
+
+class Playback:
+    """CAN logs and signal tables, whose own times move the clock."""
+
+    def __init__(self, files: Sequence[Path], setup: Setup, calibration: Calibration | None = None) -> None:
+        self.files, self.setup, self.calibration = files, setup, calibration
+
+    def new_monitor(self, *, paths: bool = False, cores: int = 1) -> Monitor:
+        return self.setup.new_monitor(paths=paths, calibration=self.calibration, cores=cores)
+
+    def samples(
+        self,
+        on_progress: Callable[[int], None] | None = None,
+        on_marker: Callable[[Marker], None] = _ignore,
+        on_clock_fault: Callable[[str], None] = log.warning,
+        *,
+        as_written: bool = False,
+    ) -> Iterator[Samples]:
+        profile, bus = self.setup.profile, self.setup.config.bus
+        return read_drive(
+            self.files, profile, bus, on_progress, on_marker, on_clock_fault, as_written=as_written
+        )
 
     def risks(
         self,
         on_progress: Callable[[int], None] | None = None,
-        on_marker: Callable[[Marker], None] = lambda marker: None,
+        on_marker: Callable[[Marker], None] = _ignore,
         *,
         paths: bool = False,
+        cores: int = 1,
+    ) -> Iterator[list[Risk]]:
+        return replay(self.samples(on_progress, on_marker), self.new_monitor(paths=paths, cores=cores))
+
+
+class RecordedDrive(Playback):
+    """The same settings, starting state, samples and cycles as when it ran."""
+
+    def __init__(self, folder: Path, given: Config | None = None) -> None:
+        """Each setting that was given replaces the recorded one."""
+        self.folder = folder
+        manifest = _read_manifest(folder / MANIFEST)
+        settings = {name: value for name, value in manifest.config.items() if name in _SHAPE_THE_RISK}
+        recorded = convert(settings, Config, str(folder / MANIFEST), lambda _, name: folder / name)
+        vehicle = tuple(str(folder / name) for name in recorded.vehicle)
+        setup = Setup(over_recorded(given or Config(), msgspec.structs.replace(recorded, vehicle=vehicle)))
+        super().__init__(inputs_of(folder), setup)
+        if manifest.calibration and vehicle_identity(setup) == manifest.vehicle_identity:
+            self.calibration = manifest.calibration
+        if manifest.lanerisk != version("lanerisk"):
+            log.warning("%s is from release %s, whose values may differ.", folder, manifest.lanerisk)
+
+    def samples(
+        self,
+        on_progress: Callable[[int], None] | None = None,
+        on_marker: Callable[[Marker], None] = _ignore,
+        on_clock_fault: Callable[[str], None] = log.warning,
+        *,
+        as_written: bool = False,
+    ) -> Iterator[Samples]:
+        """As the service took them: on its own steady clock, and with none repeated."""
+        return (samples for samples, _, _ in self._runs(on_progress, on_marker) if len(samples))
+
+    def risks(
+        self,
+        on_progress: Callable[[int], None] | None = None,
+        on_marker: Callable[[Marker], None] = _ignore,
+        *,
+        paths: bool = False,
+        cores: int = 1,
     ) -> Iterator[list[Risk]]:
         """One for each message that was published."""
-        monitor = self.setup.new_monitor(paths=paths, calibration=self._calibration)
+        monitor = self.new_monitor(paths=paths, cores=cores)
+        return (monitor.cycles(*run) for run in self._runs(on_progress, on_marker))
+
+    def _runs(
+        self, on_progress: Callable[[int], None] | None, on_marker: Callable[[Marker], None]
+    ) -> Iterator[tuple[Samples, int, int]]:
+        """The schedule, each run of cycles with the samples that it took."""
         decoded, sent = _Queue(self._decoded(on_progress)), _Queue(self._sent(on_progress, on_marker))
         overlay = Overlay()
         for first, count in self._schedule():
             until_s = (first + count - 1) / STEPS_PER_S
-            yield monitor.cycles(overlay.combine(decoded.take(until_s), sent.take(until_s)), first, count)
+            yield overlay.combine(decoded.take(until_s), sent.take(until_s)), first, count
 
     def _schedule(self) -> Iterator[tuple[int, int]]:
         """Runs of cycles with none missed, each as its first and their count."""
@@ -141,8 +227,8 @@ class _Queue:
 
 def _read_manifest(path: Path) -> Manifest:
     try:
-        manifest = msgspec.json.decode(read_text(path, 1), type=Manifest)
-    except msgspec.DecodeError as error:
+        manifest = msgspec.convert(json.loads(read_text(path, 1)), Manifest)
+    except ValueError as error:
         raise InputError(f"{path} is damaged: {error}. Replay the {FRAMES} beside it instead.") from error
     if manifest.version > VERSION:
         raise InputError(f"{path} is from the later release {manifest.lanerisk}. Update lanerisk.")

@@ -2,23 +2,23 @@
 
 import csv
 import io
+import json
 import struct
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from lanerisk.config import Config
 from lanerisk.inputs.frames import BUS_BYTES, DATA_BYTES, ERROR, EXTENDED, ID_BITS, REMOTE, Frames
-from lanerisk.inputs.profile_file import SHIPPED, ProfileFile
-from lanerisk.inputs.schema import listed
+from lanerisk.inputs.profile_file import ProfileFile
 from lanerisk.inputs.values import COLUMNS, MARKER, TIME, Marker, format_value
 from lanerisk.monitor.calibration import Calibration
 from lanerisk.outputs.spreadsheet import guarded
 from lanerisk.samples import Samples
-from lanerisk.setup import Setup
+from lanerisk.setup import Setup, dbcs_named_by
 
 VERSION = 1
 MANIFEST, MODEL = "drive.json", "model.toml"
@@ -47,22 +47,20 @@ def starting_files(setup: Setup, calibration: Calibration | None, vehicle_identi
     for number, path in enumerate(dict.fromkeys(setup.config.dbc), 1):
         copies["dbc"].append(f"dbc-{number}/{path.name}")
         files[copies["dbc"][-1]] = path.read_bytes()
-    config = msgspec.to_builtins(setup.config, enc_hook=str) | copies
+    config = {name: getattr(setup.config, name) for name in Config.__struct_fields__} | copies
     manifest = Manifest(VERSION, version("lanerisk"), config, vehicle_identity, calibration)
-    files = {MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)) + b"\n", **files, FRAMES: b""}
+    text = json.dumps(msgspec.to_builtins(manifest, enc_hook=str), indent=2)  # keeps names that are not UTF-8
+    files = {MANIFEST: f"{text}\n".encode(), **files, FRAMES: b""}
     files[SAMPLES] = f"{','.join([TIME, *COLUMNS, MARKER])}\n".encode()
     return files | {MESSAGES: b""}  # last, so that no message is written before its inputs
 
 
 def _with_its_dbcs(profile: ProfileFile) -> Iterator[tuple[str, bytes]]:
     text = profile.path.read_bytes()
-    for name in {
-        name for table in (profile.origin, *profile.tables.values()) for name in listed(table.get("dbc", []))
-    }:
-        if source := next(filter(Path.is_file, (profile.path.parent / name, SHIPPED / name)), None):
-            yield source.name, source.read_bytes()
-            for quote in "\"'":
-                text = text.replace(f"{quote}{name}{quote}".encode(), f"{quote}{source.name}{quote}".encode())
+    for name, source in dbcs_named_by(profile).items():
+        yield source.name, source.read_bytes()
+        for quote in "\"'":
+            text = text.replace(f"{quote}{name}{quote}".encode(), f"{quote}{source.name}{quote}".encode())
     yield profile.path.name, text
 
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from lanerisk.errors import InputError
 from lanerisk.inputs.csv_reader import read_rows
-from lanerisk.inputs.drive import read_drive
-from lanerisk.inputs.profile import Profile
+from lanerisk.live.playback import Playback, open_drive, recorded_folders
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.monitor.replay import steady_clock
-from lanerisk.samples import Samples
+from lanerisk.samples import SAMPLE, Samples
+from lanerisk.setup import Setup
 from lanerisk.study.fleet.drives import Drive as Source
 from lanerisk.study.lane_keeping import LaneKeeping, find_lane_keeping
 from lanerisk.study.signals import Signals
@@ -29,6 +29,8 @@ DRIVE_COLUMNS, DRIVER_COLUMNS = ("drive", "clip", "file"), ("driver", "participa
 class Drive(Signals):
     name: str
     driver: str
+    playback: Playback | None = None
+    """What it was read from, with its settings. None for a simulated one."""
 
     @cached_property
     def keeping(self) -> LaneKeeping:
@@ -37,8 +39,7 @@ class Drive(Signals):
 
 def load_drives(
     sources: Sequence[Source],
-    profile: Profile,
-    bus: str | None = None,
+    setup: Setup,
     driver_table: Path | None = None,
     on_progress: Callable[[float], None] = lambda count: None,
 ) -> list[Drive]:
@@ -46,15 +47,14 @@ def load_drives(
     drives: list[Drive] = []
     total = 0
     for (name, files), driver in zip(sources, _drivers(sources, driver_table), strict=True):
-        batches = []
-        for batch in read_drive(files, profile, bus):
+        playback, batches = open_drive(files, setup), [np.empty(0, SAMPLE)]
+        for batch in playback.samples():
             batches.append(batch)
             if (total := total + len(batch)) > MOST_SAMPLES:
                 raise InputError(f"{files[0]}: the drives hold over {MOST_SAMPLES:,} samples. Give fewer.")
         for number, samples in enumerate(_stretches(np.concatenate(batches)), 1):
-            drives.append(
-                Drive(profile.vehicle, samples, name if number == 1 else f"{name}~{number}", driver)
-            )
+            stretch = name if number == 1 else f"{name}~{number}"
+            drives.append(Drive(playback.setup.profile.vehicle, samples, stretch, driver, playback))
         on_progress(1)
     return [drive for drive in drives if len(drive.cycles) >= STEPS_PER_S]
 
@@ -69,7 +69,8 @@ def _stretches(samples: Samples) -> Iterator[Samples]:
 def _drivers(sources: Sequence[Source], table: Path | None) -> list[str]:
     """By the table; else by folder, if there are several; else each drive has a driver of its own."""
     if table is None:
-        folders = [str(files[0].resolve().parent) for _, files in sources]
+        # A recorded drive is itself a folder, within its driver's.
+        folders = [str((recorded_folders(files) or files)[0].resolve().parent) for _, files in sources]
         return folders if len(set(folders)) > 1 else [name for name, _ in sources]
     header, rows = read_rows(table, DRIVE_COLUMNS + DRIVER_COLUMNS)
     key, column = _column(header.names, DRIVE_COLUMNS, 0), _column(header.names, DRIVER_COLUMNS, 1)

@@ -6,6 +6,7 @@ import pytest
 
 from lanerisk.inputs.values import Marker
 from lanerisk.monitor.risk import Risk
+from lanerisk.outputs.files import Outputs
 from lanerisk.study.fleet.analysis import Analyst, write_analysis
 from support import read_rows
 
@@ -77,6 +78,6 @@ def test_what_followed(after, outcome):
 
 
 def test_a_marker_stays_text_in_a_spreadsheet(tmp_path):
-    write_analysis(tmp_path, [summary_of((2, WARNED), markers=[(0, '=HYPERLINK("x"), 2')])], [])
+    write_analysis(tmp_path, [summary_of((2, WARNED), markers=[(0, '=HYPERLINK("x"), 2')])], Outputs())
     assert read_rows(tmp_path / "drives.csv")[1]["marker"] == '\'=HYPERLINK("x"), 2'
     assert read_rows(tmp_path / "warnings.csv")[0]["marker"].startswith("'=")

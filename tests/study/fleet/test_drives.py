@@ -1,6 +1,9 @@
 import pytest
 
 from lanerisk.errors import InputError
+from lanerisk.outputs.csv_rows import COLUMNS
+from lanerisk.outputs.files import Outputs
+from lanerisk.study.fleet.analysis import write_analysis
 from lanerisk.study.fleet.drives import find_drives
 from lanerisk.study.fleet.results import claim
 
@@ -28,21 +31,29 @@ def test_join_makes_a_drive_of_each_folder_and_one_of_the_loose_files(tmp_path):
 
 def test_earlier_results_are_not_taken_for_drives(tmp_path):
     make(tmp_path, "a.log")
-    claim(tmp_path / "results", {"a": [tmp_path / "a.log"]})
+    claim(tmp_path / "results", {"a": [tmp_path / "a.log"]}, Outputs())
     make(tmp_path, "results/a.csv")
+    assert names_of(tmp_path) == {"a": ["a.log"]}
+
+
+def test_recordings_are_still_found_once_results_lie_among_them(tmp_path):
+    make(tmp_path, "ann/a.log")
+    claim(tmp_path / "ann", {"a": [tmp_path / "ann/a.log"]}, Outputs())
+    (tmp_path / "ann/a.csv").write_text(",".join(COLUMNS) + "\n")
+    write_analysis(tmp_path / "ann/analysis", [], Outputs())
     assert names_of(tmp_path) == {"a": ["a.log"]}
 
 
 def test_a_users_own_table_is_never_replaced(tmp_path):
     make(tmp_path, "a.csv")
     with pytest.raises(InputError, match="would be lost"):
-        claim(tmp_path, {"a": [tmp_path / "a.log"]})
+        claim(tmp_path, {"a": [tmp_path / "a.log"]}, Outputs())
 
 
 def test_results_are_replaced_by_the_same_drive_but_not_by_a_namesake(tmp_path):
     monday, tuesday = {"run": [tmp_path / "mon" / "run.log"]}, {"run": [tmp_path / "tue" / "run.log"]}
-    claim(tmp_path, monday)
-    (tmp_path / "run.csv").write_text("schema,seq,time_s,status\n")
-    claim(tmp_path, monday)
+    claim(tmp_path, monday, Outputs())
+    (tmp_path / "run.csv").write_text(",".join(COLUMNS) + "\n")
+    claim(tmp_path, monday, Outputs())
     with pytest.raises(InputError, match=r"holds the results of .*mon"):
-        claim(tmp_path, tuesday)
+        claim(tmp_path, tuesday, Outputs())

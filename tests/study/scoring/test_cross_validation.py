@@ -33,14 +33,14 @@ def test_drivers_come_from_folders_or_a_table(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("time_s,speed_mps\n0,20\n2,20\n")
     sources, table = find_drives([tmp_path]), tmp_path / "drivers.txt"
-    assert np.unique([one.driver for one in load_drives(sources, known().profile)], return_inverse=True)[
+    assert np.unique([one.driver for one in load_drives(sources, known())], return_inverse=True)[
         1
     ].tolist() == [0, 0, 1]
     table.write_text("\ufeffDriver;Drive\r\nx;1\r\ny;2.csv\r\nx;3\r\n")
-    assert [one.driver for one in load_drives(sources, known().profile, None, table)] == ["x", "y", "x"]
+    assert [one.driver for one in load_drives(sources, known(), table)] == ["x", "y", "x"]
     table.write_text("1,x\n")
     with pytest.raises(InputError, match="no driver for 2"):
-        load_drives(sources, known().profile, None, table)
+        load_drives(sources, known(), table)
 
 
 def test_a_drive_with_a_flipped_sign_is_not_learnt_from():

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 import typer
 
 from lanerisk.cache import cache_folder
-from lanerisk.errors import InputError
+from lanerisk.cli.process import run_program
 
 COMMANDS = "train", "evaluate", "study", "export"
 
@@ -34,12 +34,13 @@ def _set_up_jax() -> None:
 
 
 def main() -> None:
+    run_program("lanerisk-lab", _run_command)
+
+
+def _run_command() -> None:
     if not all(map(find_spec, ("jax", "optax", "pandas"))):
         sys.exit("lanerisk-lab needs the extra `lab`. In the project's folder, run: pip install '.[lab]'")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("lanerisk_lab").setLevel(logging.INFO)
     _set_up_jax()
-    try:
-        new_app(sys.argv[1:2])()
-    except InputError as error:
-        sys.exit(f"lanerisk-lab: {error}")
+    new_app(sys.argv[1:2])()

@@ -1,11 +1,13 @@
 """What several commands share."""
 
 import logging
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from lanerisk.outputs.files import Outputs
 from lanerisk_lab.drivers.catalogue import NAMES
 from lanerisk_lab.drivers.stand_ins import rule_recordings
 from lanerisk_lab.world.ngsim import read_recordings
@@ -23,6 +25,11 @@ Radius = Annotated[
     float, Option(min=15, max=5000, help="The inner radius of the oval's bends, or of the tightest curves.")
 ]
 Seed = Annotated[int, Option(min=0, max=2**31 - 1)]
+
+
+def lab_outputs(scenes: Path | None, policies: Iterable[str], force: bool) -> Outputs:
+    recordings = [scenes, *scenes.glob("*.csv"), *scenes.glob("*.txt")] if scenes else []
+    return Outputs(recordings, [Path(name).expanduser() for name in policies], force)
 
 
 def real_or_made_up(scenes: Path | None, seed: int) -> list[Recording]:

@@ -4,15 +4,19 @@ from typing import Annotated
 import msgspec
 from typer import Option
 
+from lanerisk.cli.options import Force
 from lanerisk.cli.progress import progress
 from lanerisk.inputs.text import counted
-from lanerisk.outputs.files import replacing
-from lanerisk_lab.cli.options import DRIVER_HELP, Scenes, real_or_made_up
+from lanerisk.outputs.kinds import PICTURE, json_with, starting_with
+from lanerisk_lab.cli.options import DRIVER_HELP, Scenes, lab_outputs, real_or_made_up
 from lanerisk_lab.drivers.catalogue import NAMES, find_driver
 from lanerisk_lab.study.experiments import run_study
-from lanerisk_lab.study.pictures import draw_all
+from lanerisk_lab.study.pictures import PICTURES, draw_all
 from lanerisk_lab.study.tables import markdown
 from lanerisk_lab.world.recordings import unseen
+
+_TABLES = starting_with("a study's tables", rb"# Study\n\nSimulated, from ")
+_FIGURES = json_with("a study's figures", "experiment", "driver", "seeds")
 
 
 def study(
@@ -23,8 +27,16 @@ def study(
     ] = None,
     seeds: Annotated[int, Option(min=1, max=100)] = 5,
     runs: Annotated[int, Option(min=1, max=1000, help="For each seed, and more where they are small.")] = 18,
+    force: Force = False,
 ) -> None:
     """Run the paper's experiments, on the scenes that none of the drivers was trained on."""
+    outputs = lab_outputs(scenes, policy or [], force)
+    for name, kind in {
+        "study.md": _TABLES,
+        "study.json": _FIGURES,
+        **dict.fromkeys(PICTURES, PICTURE),
+    }.items():
+        outputs.check(out / name, kind)
     entries = list({entry.name: entry for entry in map(find_driver, policy or NAMES)}.values())
     recordings = unseen(real_or_made_up(scenes, seed=1), [name for one in entries for name in one.trained_on])
     source = "real US-101 traffic" if scenes else "the rule-based driver, not of real traffic"
@@ -32,12 +44,12 @@ def study(
         f"# Study\n\nSimulated, from {counted(len(recordings), 'held-out scene')} of {source}. "
         f"Each cell is the mean and standard deviation over {counted(seeds, 'seed')}."
     )
-    with replacing(out / "study.md") as file, progress("Driving", 1) as advance:
+    with outputs.text(out / "study.md", _TABLES) as file, progress("Driving", 1) as advance:
         results = run_study(entries, recordings, seeds, runs, advance)
         text = "\n".join([preface, *markdown(results)])
         print(text, file=file)
-    print(text)
-    with replacing(out / "study.json") as file:
+    with outputs.text(out / "study.json", _FIGURES) as file:
         rows = [one._asdict() | {"seeds": [found._asdict() for found in one.seeds]} for one in results]
         print(msgspec.json.format(msgspec.json.encode(rows)).decode(), file=file)
-    draw_all(entries, results, out)
+    draw_all(entries, results, out, outputs)
+    print(text)

@@ -9,7 +9,8 @@ import numpy as np
 
 from lanerisk.errors import InputError
 from lanerisk.inputs.text import unreadable
-from lanerisk.outputs.files import replacing
+from lanerisk.outputs.files import Outputs
+from lanerisk.outputs.kinds import starting_with
 from lanerisk_lab.arrays import Tree
 from lanerisk_lab.drivers.features import ALL_FEATURES, PAPER_FEATURES
 from lanerisk_lab.drivers.policy import Policy, new_policy
@@ -17,6 +18,7 @@ from lanerisk_lab.drivers.policy import Policy, new_policy
 FORMAT = 1
 """Stored weights also depend on the features and the network, so a change to those needs a migration."""
 LARGEST_MB = 20
+POLICY = starting_with("a policy file", rb'PK.{28}label\.npy.*\{"format":\d+,"recipe":')
 
 
 class Label(msgspec.Struct, frozen=True):
@@ -30,10 +32,10 @@ class Label(msgspec.Struct, frozen=True):
     rounds_done: int
 
 
-def save(path: Path, label: Label, **parts: object) -> None:
+def save(path: Path, outputs: Outputs, label: Label, **parts: object) -> None:
     """Every file has the part `policy`. A checkpoint has the rest of the training's state too."""
-    with replacing(path) as file:
-        np.savez(file.buffer, allow_pickle=False, label=msgspec.json.encode(label), **_named(parts))
+    with outputs.binary(path, POLICY) as file:
+        np.savez(file, allow_pickle=False, label=msgspec.json.encode(label), **_named(parts))
 
 
 class Stored:

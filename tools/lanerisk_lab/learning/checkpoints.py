@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from lanerisk.errors import InputError
+from lanerisk.outputs.files import Outputs
 from lanerisk_lab.arrays import Array
 from lanerisk_lab.drivers import storage
 from lanerisk_lab.learning.recipes import RECIPES
@@ -19,7 +20,9 @@ CHECKPOINT_ROUNDS = 25
 log = logging.getLogger(__name__)
 
 
-def train_to_file(name: str, recordings: list[Recording], seed: int, effort: float, out: Path) -> None:
+def train_to_file(
+    name: str, recordings: list[Recording], seed: int, effort: float, out: Path, outputs: Outputs
+) -> None:
     recipe, checkpoint = RECIPES[name].scaled(effort), out.with_name(f"{out.stem}.checkpoint.npz")
     rounds, scenes = sum(stage.rounds for stage in recipe.stages), tuple(one.name for one in recordings)
     label, first = storage.Label(storage.FORMAT, name, seed, scenes, rounds, 0), new_state(recipe, seed)
@@ -29,7 +32,7 @@ def train_to_file(name: str, recordings: list[Recording], seed: int, effort: flo
             raise InputError(f"{checkpoint} is from another training. Delete it, or give another --out.")
         label, first = found.label, found.part("state", first)
         log.info("Going on from round %d in %s.", label.rounds_done, checkpoint)
-    storage.save(checkpoint, label, policy=first.policy, state=first)  # a bad --out shows now, not at the end
+    storage.save(checkpoint, outputs, label, policy=first.policy, state=first)  # a bad --out shows now
 
     began_s, lately = time.monotonic(), []
     training = train(recipe, recordings, seed, first, label.rounds_done)
@@ -37,9 +40,9 @@ def train_to_file(name: str, recordings: list[Recording], seed: int, effort: flo
         lately.append(news)
         label = msgspec.structs.replace(label, rounds_done=done)
         if done == rounds:
-            storage.save(out, label, policy=state.policy)
+            storage.save(out, outputs, label, policy=state.policy)
         elif done % CHECKPOINT_ROUNDS == 0:
-            storage.save(checkpoint, label, policy=state.policy, state=state)
+            storage.save(checkpoint, outputs, label, policy=state.policy, state=state)
             log.info("Round %d of %d, %.0f s: %s", done, rounds, time.monotonic() - began_s, _digest(lately))
             lately.clear()
     checkpoint.unlink()

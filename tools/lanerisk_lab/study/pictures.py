@@ -6,6 +6,8 @@ import jax
 import numpy as np
 from matplotlib.figure import Figure
 
+from lanerisk.outputs.files import Outputs
+from lanerisk.outputs.kinds import PICTURE, PICTURE_METADATA
 from lanerisk_lab.arrays import as_numpy
 from lanerisk_lab.drivers.catalogue import Entry
 from lanerisk_lab.study.experiments import MULTI, NEIGHBOURS, OVAL_RADIUS_M, RECORDED, ROAD_S, SINGLE, Result
@@ -15,12 +17,14 @@ from lanerisk_lab.world.roads import pose_at
 from lanerisk_lab.world.simulator import drive, first_step_off_road
 
 PATHS = 10
+PICTURES = "us101.png", "time-on-road.png", "oval.png"
 
 
-def draw_all(entries: list[Entry], results: list[Result], folder: Path) -> None:
-    figures = {"us101": _rates(results), "time-on-road": _times_on_road(results), "oval": _paths(entries)}
-    for name, figure in figures.items():
-        figure.savefig(folder / f"{name}.png", dpi=90)
+def draw_all(entries: list[Entry], results: list[Result], folder: Path, outputs: Outputs) -> None:
+    figures = _rates(results), _times_on_road(results), _paths(entries)
+    for name, figure in zip(PICTURES, figures, strict=True):
+        with outputs.binary(folder / name, PICTURE) as file:
+            figure.savefig(file, format="png", dpi=90, metadata=PICTURE_METADATA)
 
 
 def _plain(name: str) -> str:

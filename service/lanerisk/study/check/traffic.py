@@ -14,6 +14,7 @@ from lanerisk.inputs.profile import Profile, load_profile
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.tables import find_header
 from lanerisk.live.clock import Clock
+from lanerisk.live.playback import Playback
 from lanerisk.samples import Quantity, Samples
 
 _TAKE_EVERY_S = 0.04
@@ -41,6 +42,17 @@ class Files:
             frames for log in logs for _, frames in zip(range(_BLOCKS_SEARCHED), read_log(log), strict=False)
         )
         return set().union(*map(senders, blocks))
+
+
+class Played(Files):
+    """Read as a replay reads them, which for a recorded drive is as the service did."""
+
+    def __init__(self, playback: Playback) -> None:
+        super().__init__(playback.files, playback.setup.config)
+        self._playback = playback
+
+    def samples(self, profile: Profile, on_progress: Callable[[float], None]) -> Iterator[Samples]:
+        return self._playback.samples(on_progress, on_clock_fault=self.clock_faults.append)
 
 
 class Live:

@@ -12,10 +12,14 @@ from msgspec.structs import astuple
 
 from lanerisk.inputs.values import Marker
 from lanerisk.monitor.risk import Risk
-from lanerisk.outputs.files import replacing
+from lanerisk.outputs.files import Outputs
+from lanerisk.outputs.kinds import Kind, table_of
 from lanerisk.outputs.spreadsheet import guarded
 from lanerisk.study.fleet.aftermath import Aftermath, WarningLog
 from lanerisk.study.fleet.periods import GlanceTimer, Period, PeriodMeter
+
+PERIODS = table_of("our table of drives", Period.__struct_fields__)
+WARNINGS = table_of("our table of warnings", Aftermath.__struct_fields__)
 
 log = logging.getLogger(__name__)
 
@@ -71,15 +75,20 @@ class Analyst:
         self._warnings.add(risks, current.row.period, current.row.marker)
 
 
-def write_analysis(folder: Path, summaries: Sequence[Summary], inputs: Sequence[Path]) -> None:
+def check_analysis(folder: Path, outputs: Outputs) -> None:
+    outputs.check(folder / "drives.csv", PERIODS)
+    outputs.check(folder / "warnings.csv", WARNINGS)
+
+
+def write_analysis(folder: Path, summaries: Sequence[Summary], outputs: Outputs) -> None:
     periods = (row for summary in summaries for row in summary.periods)
     warnings = (row for summary in summaries for row in summary.warnings)
-    _write(folder / "drives.csv", Period, periods, inputs)
-    _write(folder / "warnings.csv", Aftermath, warnings, inputs)
+    _write(folder / "drives.csv", PERIODS, Period, periods, outputs)
+    _write(folder / "warnings.csv", WARNINGS, Aftermath, warnings, outputs)
 
 
-def _write(path: Path, shape: type[Struct], rows: Iterable[Struct], inputs: Sequence[Path]) -> None:
-    with replacing(path, inputs) as file:
+def _write(path: Path, kind: Kind, shape: type[Struct], rows: Iterable[Struct], outputs: Outputs) -> None:
+    with outputs.text(path, kind) as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(shape.__struct_fields__)
         writer.writerows(map(_cell, astuple(row)) for row in rows)

@@ -1,6 +1,8 @@
 """Finds the drives among files and folders, and gives each a name of its own."""
 
+import logging
 import math
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count
@@ -13,7 +15,11 @@ from lanerisk.inputs.parts import natural_order
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.tables import find_header, quantities_of
 from lanerisk.live.playback import inputs_of, is_recorded_drive
+from lanerisk.outputs.kinds import FORECASTS, RISKS
+from lanerisk.study.fleet.analysis import PERIODS, WARNINGS
 from lanerisk.study.fleet.results import holds_results
+
+log = logging.getLogger(__name__)
 
 
 class Drive(NamedTuple):
@@ -46,6 +52,20 @@ def _main_file_first(file: Path) -> tuple[float, list[str | int]]:
     return -len(quantities_of(header)) if header else -math.inf, natural_order(file)
 
 
+def find_drive(inputs: Sequence[Path]) -> Drive:
+    """The one drive that these files are parts of, or that a folder holds."""
+    if not any(source.is_dir() for source in inputs):
+        return find_drives(inputs, join=True)[0]
+    if not all(is_recorded_drive(source) for source in inputs if source.is_dir()):
+        drive, *others = find_drives(inputs)
+    else:
+        drive, *others = [Drive(one.resolve().name, inputs_of(one)) for one in inputs if one.is_dir()]
+        drive = drive._replace(files=(*drive.files, *(source for source in inputs if not source.is_dir())))
+    if others:
+        raise InputError(f"{drive.name} and {others[0].name} are two drives. Give the files of one.")
+    return drive
+
+
 def _drive_of(file: Path, source: Path) -> tuple[Path, tuple[Path, ...]]:
     """The log and the table that the service recorded are one drive, named after their folder."""
     if file != source and file in inputs_of(file.parent) and is_recorded_drive(file.parent):
@@ -57,10 +77,17 @@ def _recordings(folder: Path) -> tuple[Path, ...]:
     found = []
     for path in sorted(folder.iterdir(), key=natural_order):
         if is_recording(path):
-            found.append(path)
+            found += [] if _is_result(path) else [path]
         elif path.is_dir() and not (path.name.startswith(".") or path.is_symlink() or holds_results(path)):
-            found += _recordings(path)
+            if os.access(path, os.R_OK | os.X_OK):
+                found += _recordings(path)
+            else:
+                log.warning("%s is left out, since you may not read it.", path)
     return tuple(found)
+
+
+def _is_result(path: Path) -> bool:
+    return any(kind.is_in(path) for kind in (RISKS, PERIODS, WARNINGS, FORECASTS))
 
 
 def _distinct_names(sources: list[Path]) -> list[str]:

@@ -9,12 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lanerisk.errors import InputError
-from lanerisk.inputs.drive import read_drive
-from lanerisk.live.playback import RecordedDrive, recorded_folder
-from lanerisk.monitor.replay import replay
+from lanerisk.live.playback import Playback, open_drive, outputs_for
 from lanerisk.monitor.risk import Risk
 from lanerisk.outputs.csv_rows import write_risks
-from lanerisk.outputs.files import replacing
+from lanerisk.outputs.kinds import RISKS
 from lanerisk.setup import Setup
 from lanerisk.study.fleet.analysis import Analyst, Summary
 from lanerisk.study.fleet.drives import Drive
@@ -25,6 +23,7 @@ class Job(NamedTuple):
     setup: Setup
     drive: Drive
     out: Path
+    force: bool
 
 
 class Outcome(NamedTuple):
@@ -34,8 +33,7 @@ class Outcome(NamedTuple):
 
 
 def risks_of(
-    setup: Setup,
-    drive: Drive,
+    playback: Playback,
     analyst: Analyst | None = None,
     on_progress: Callable[[int], None] | None = None,
     *,
@@ -43,11 +41,7 @@ def risks_of(
     cores: int = os.cpu_count() or 1,
 ) -> Iterator[list[Risk]]:
     on_marker = analyst.note if analyst else lambda marker: None
-    if folder := recorded_folder(drive.files):
-        risks = RecordedDrive(folder, setup.config).risks(on_progress, on_marker, paths=paths)
-    else:
-        samples = read_drive(drive.files, setup.profile, setup.config.bus, on_progress, on_marker)
-        risks = replay(samples, setup.new_monitor(paths=paths, cores=cores))
+    risks = playback.risks(on_progress, on_marker, paths=paths, cores=cores)
     return analyst.watch(risks) if analyst else risks
 
 
@@ -56,8 +50,8 @@ def run_job(job: Job) -> Outcome:
     with _kept_remarks() as remarks:
         try:
             analyst = Analyst(job.drive.name)
-            with replacing(job.out, job.drive.files) as file:
-                write_risks(risks_of(job.setup, job.drive, analyst, cores=1), file)
+            with outputs_for([job.drive.files], job.setup, job.force).text(job.out, RISKS) as file:
+                write_risks(risks_of(open_drive(job.drive.files, job.setup), analyst, cores=1), file)
             return Outcome(analyst.summary(), remarks)
         except Exception as error:
             return failure(job, error)

@@ -1,5 +1,6 @@
 """A folder of results, which remembers what each was made from so that a namesake cannot replace it."""
 
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
@@ -7,11 +8,11 @@ from typing import Literal
 import msgspec
 
 from lanerisk.errors import InputError
-from lanerisk.outputs.csv_rows import COLUMNS
-from lanerisk.outputs.files import replacing
+from lanerisk.outputs.files import Outputs
+from lanerisk.outputs.kinds import RISKS, starting_with
 
 _SOURCES = ".sources.json"
-_RESULT_START = (",".join(COLUMNS[:3]) + ",").encode()
+_SOURCES_KIND = starting_with("a list of sources", rb'\{"format": ?1, ?"first_files":')
 
 
 class _Sources(msgspec.Struct):
@@ -20,48 +21,36 @@ class _Sources(msgspec.Struct):
 
 
 def holds_results(folder: Path) -> bool:
-    return (folder / _SOURCES).is_file()
+    """False where they were written among their own recordings."""
+    if not _SOURCES_KIND.is_in(folder / _SOURCES):
+        return False
+    sources = map(Path, _read_sources(folder).first_files.values())
+    return not any(source.is_relative_to(folder.resolve()) for source in sources)
 
 
 def result_path(folder: Path, name: str) -> Path:
     return folder / f"{name}.csv"
 
 
-def claim(folder: Path, drives: Mapping[str, Sequence[Path]]) -> None:
+def claim(folder: Path, drives: Mapping[str, Sequence[Path]], outputs: Outputs) -> None:
     """Refuses before any work is done, unless all that would be replaced are results of the same drives."""
-    if folder.is_file():
-        raise InputError(
-            f"{folder} is a file. Several drives need a folder for --out; --join makes them one."
-        )
-    sources = _read_sources(folder)
+    sources = _read_sources(folder) if _SOURCES_KIND.is_in(folder / _SOURCES) else _Sources()
     for name, files in drives.items():
         path, first_file = result_path(folder, name), str(files[0].resolve())
+        outputs.check(path, RISKS)
         earlier = sources.first_files.get(name, first_file)
-        if path.is_file() and not _is_result(path):
-            raise InputError(
-                f"{path} is no table of results, and would be lost. Give another folder for --out."
-            )
-        if path.is_file() and earlier != first_file:
+        if earlier != first_file and not outputs.force and RISKS.is_in(path):
             raise InputError(
                 f"{path} holds the results of {earlier}, which those of {files[0]} would replace. "
-                "Give another folder for --out, or replay both together."
+                "Give another folder for --out, replay both together, or give --force."
             )
         sources.first_files[name] = first_file
-    with replacing(folder / _SOURCES) as file:
-        file.write(msgspec.json.encode(sources).decode())
+    with outputs.text(folder / _SOURCES, _SOURCES_KIND) as file:
+        json.dump(msgspec.structs.asdict(sources), file)  # msgspec refuses names that are not UTF-8
 
 
 def _read_sources(folder: Path) -> _Sources:
     try:
-        return (
-            msgspec.json.decode((folder / _SOURCES).read_bytes(), type=_Sources)
-            if holds_results(folder)
-            else _Sources()
-        )
-    except (OSError, msgspec.MsgspecError) as error:
+        return msgspec.convert(json.loads((folder / _SOURCES).read_bytes()), _Sources)
+    except (OSError, ValueError) as error:
         raise InputError(f"{folder / _SOURCES} cannot be read: {error}. Delete it.") from error
-
-
-def _is_result(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(_RESULT_START)) == _RESULT_START

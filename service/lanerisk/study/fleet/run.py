@@ -4,9 +4,12 @@ import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from lanerisk.config import with_absolute_paths
+from lanerisk.errors import InputError
 from lanerisk.inputs.drive import size_of
+from lanerisk.live.playback import outputs_for, recorded_folders
 from lanerisk.setup import Setup
-from lanerisk.study.fleet.analysis import write_analysis
+from lanerisk.study.fleet.analysis import check_analysis, write_analysis
 from lanerisk.study.fleet.drives import Drive
 from lanerisk.study.fleet.job import Job
 from lanerisk.study.fleet.results import claim, result_path
@@ -22,16 +25,22 @@ def replay_fleet(
     analysis: Path,
     scheduler: str | None,
     on_progress: Callable[[int], None],
+    force: bool = False,
 ) -> list[str]:
     """Returns the names of the drives that failed."""
-    claim(out, dict(drives))
-    setup.policy  # noqa: B018  # tabulated here once, not in every job
+    if out.is_file():
+        raise InputError(f"{out} is a file. Several drives need a folder for --out; --join makes them one.")
+    if not all(recorded_folders(drive.files) for drive in drives):
+        _ = setup.profile, setup.policy  # loaded once, and a fault in them is not every drive's
+    outputs = outputs_for((drive.files for drive in drives), setup, force)
+    check_analysis(analysis, outputs)
+    claim(out, dict(drives), outputs)
     if scheduler:  # its workers have a working folder of their own
         drives = [Drive(name, tuple(file.absolute() for file in files)) for name, files in drives]
-        out = out.absolute()
+        out, setup.config = out.absolute(), with_absolute_paths(setup.config)
     # The largest go first, so that no core is left alone with one at the end.
     largest_first = sorted(drives, key=lambda drive: -size_of(drive.files))
-    jobs = [Job(setup, drive, result_path(out, drive.name)) for drive in largest_first]
+    jobs = [Job(setup, drive, result_path(out, drive.name), force) for drive in largest_first]
     outcomes = {}
     for place, outcome in on_cluster(jobs, scheduler) if scheduler else on_every_core(jobs):
         for remark in outcome.remarks:
@@ -40,5 +49,5 @@ def replay_fleet(
         outcomes[jobs[place].drive.name] = outcome
         on_progress(size_of(jobs[place].drive.files))
     summaries = [outcomes[drive.name].summary for drive in drives]
-    write_analysis(analysis, summaries, [file for drive in drives for file in drive.files])
+    write_analysis(analysis, summaries, outputs)
     return [drive.name for drive in drives if outcomes[drive.name].has_failed]

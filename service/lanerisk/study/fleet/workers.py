@@ -1,32 +1,20 @@
 """Runs jobs on every core, or on a Dask cluster. Each outcome comes with its job's place in the list."""
 
-import multiprocessing
 import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 
 from lanerisk.errors import InputError
 from lanerisk.study.fleet.job import Job, Outcome, failure, run_job
+from lanerisk.study.fleet.pool import run_in_processes
 
 CONNECT_S = 10
 
 
 def on_every_core(jobs: Sequence[Job]) -> Iterator[tuple[int, Outcome]]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    pool = ProcessPoolExecutor(min(cores, len(jobs)), multiprocessing.get_context("spawn"))
-    try:
-        places = {pool.submit(run_job, job): place for place, job in enumerate(jobs)}
-        for future in as_completed(places):
-            job = jobs[places[future]]
-            try:
-                outcome = future.result()
-            except (
-                BrokenExecutor
-            ) as error:  # a worker died and took the pool with it; alone, only its job fails
-                outcome = next(on_every_core([job]))[1] if len(jobs) > 1 else failure(job, error)
-            yield places[future], outcome
-    finally:
-        pool.shutdown(cancel_futures=True)
+    for place, outcome in run_in_processes(run_job, jobs, cores):
+        death = f"{jobs[place].drive.files[0]}: its worker was killed, perhaps for lack of memory."
+        yield place, outcome or failure(jobs[place], InputError(death))
 
 
 def on_cluster(jobs: Sequence[Job], address: str) -> Iterator[tuple[int, Outcome]]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from lanerisk.live.playback import RecordedDrive, recorded_folder
+from lanerisk.live.playback import open_drive
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.setup import Setup
 from lanerisk.study.fleet.analysis import Analyst
@@ -26,13 +26,12 @@ MOST_SECTIONS = 36
 
 
 def report_page(setup: Setup, drive: Drive, on_progress: Callable[[float], None] | None = None) -> str:
-    folder = recorded_folder(drive.files)
-    config = (RecordedDrive(folder, setup.config).setup if folder else setup).config
     analyst, remarks, logger = Analyst(drive.name), BufferingHandler(10**6), logging.getLogger("lanerisk")
     remarks.setLevel(logging.WARNING)
     logger.addHandler(remarks)  # whoever is sent the page must also learn that the recording was damaged
     try:
-        trace = trace_drive(str(drive.files[0]), risks_of(setup, drive, analyst, on_progress, paths=True))
+        playback = open_drive(drive.files, setup)
+        trace = trace_drive(str(drive.files[0]), risks_of(playback, analyst, on_progress, paths=True))
         (whole, *periods), warnings = analyst.summary()
     finally:
         logger.removeHandler(remarks)
@@ -42,11 +41,11 @@ def report_page(setup: Setup, drive: Drive, on_progress: Callable[[float], None]
     # Marked periods follow one another up to the drive's end.
     lengths = [round((period.duration_s or 0) * STEPS_PER_S) for period in periods]
     period_cycles = len(cycles) - np.cumsum(lengths[::-1], dtype=int)[::-1]
-    page = _template().render(
+    return _template().render(
         version=version("lanerisk"),
         drive=drive,
-        config=config,
-        vehicles=[Path(name).name for name in config.vehicle],
+        config=playback.setup.config,
+        vehicles=[Path(name).name for name in playback.setup.config.vehicle],
         remarks=[record.getMessage() for record in remarks.buffer],
         trace=trace,
         breaks=trace.breaks().tolist(),
@@ -61,7 +60,6 @@ def report_page(setup: Setup, drive: Drive, on_progress: Callable[[float], None]
         unfinished_glances_s=tallies.unfinished_glances_s(trace),
         glances=tallies.glances_by_length(trace),
     )
-    return page.encode(errors="replace").decode()  # a file's name need not be valid text
 
 
 def _template() -> jinja2.Template:

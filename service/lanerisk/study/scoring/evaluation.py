@@ -3,7 +3,8 @@
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from contextlib import AbstractContextManager
+from typing import TextIO
 
 import msgspec
 import numpy as np
@@ -14,7 +15,7 @@ from lanerisk.model.parameters import Model
 from lanerisk.model.policy import tabulate
 from lanerisk.monitor.monitor import Monitor, Settings
 from lanerisk.outputs.csv_rows import write_risks
-from lanerisk.outputs.files import replacing
+from lanerisk.setup import Setup
 from lanerisk.study.drives import Drive
 from lanerisk.study.learning.full import fit_full
 from lanerisk.study.scoring.probability import Bin, Score, reliability, score_probabilities
@@ -40,15 +41,31 @@ class Evaluation(msgspec.Struct):
     warnings: list[WarningScore]
 
 
+def common_setup(drives: Sequence[Drive], default: Setup) -> Setup:
+    """Scores can be pooled only for one horizon and warning policy, and recorded drives bring their own."""
+    setups = {drive.name: drive.playback.setup for drive in drives if drive.playback}
+    for setting, remedy in {"horizon": "--horizon", "warning": "a [warning] table in --config"}.items():
+        names = [*{getattr(setup.config, setting): name for name, setup in setups.items()}.values()]
+        if len(names) > 1:
+            raise InputError(
+                f"{names[0]} and {names[1]} differ in their recorded `{setting}`, so their scores cannot be "
+                f"pooled. Give {remedy} for all, or score them apart."
+            )
+    return next(iter(setups.values()), default)
+
+
 def evaluate(
     drives: Sequence[Drive],
     model: Model | None,
     settings: Settings,
     fold_count: int,
     advance: Callable[[float], None] = lambda share: None,
-    results: Path | None = None,
+    open_replay: Callable[[str], AbstractContextManager[TextIO]] | None = None,
 ) -> Evaluation:
-    """Without a model it fits one for each fold. `results` is a folder for each drive's replay."""
+    """Without a model it fits one for each fold. `open_replay` opens a file for a drive's risks, by name.
+
+    A drive that was read from files is served with its own settings and, unless one is fitted, its own model.
+    """
     drivers = np.unique([drive.driver for drive in drives], return_inverse=True)[1]
     folds = drivers % fold_count
     if model is None and not folds.any():
@@ -61,11 +78,16 @@ def evaluate(
         for number in np.flatnonzero(folds == fold).tolist():
             drive = drives[number]
             tracker = Tracker(drive, settings.warning)
-            risks = tracker.listen(
-                Monitor(served, policy, drive.vehicle, settings, cores=os.cpu_count() or 1)
-            )
-            if results:
-                with replacing(results / f"{drive.name}.csv") as file:
+            own, cores = drive.playback, os.cpu_count() or 1
+            if own and model:
+                monitor = own.new_monitor(cores=cores)
+            else:
+                monitor = Monitor(
+                    served, policy, drive.vehicle, own.setup.settings if own else settings, cores=cores
+                )
+            risks = tracker.listen(monitor)
+            if open_replay:
+                with open_replay(drive.name) as file:
                     write_risks(risks, file)
             deque(risks, 0)
             tracks.append(tracker.track(number, settings.horizon_s))

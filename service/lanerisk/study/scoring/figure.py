@@ -2,17 +2,18 @@
 
 from itertools import groupby
 from operator import attrgetter
-from pathlib import Path
+from typing import BinaryIO
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from lanerisk.outputs.kinds import PICTURE_METADATA
 from lanerisk.study.scoring.evaluation import Evaluation
 from lanerisk.study.scoring.tracks import OURS
 
 
-def draw(evaluation: Evaluation, path: Path) -> None:
+def draw(evaluation: Evaluation, file: BinaryIO) -> None:
     figure = Figure(figsize=(13, 4.4), layout="constrained")
     reliability, everything, distracted = figure.subplots(1, 3)
     _draw_reliability(reliability, evaluation)
@@ -23,7 +24,7 @@ def draw(evaluation: Evaluation, path: Path) -> None:
         axes.spines[["top", "right"]].set_visible(False)
         axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
         axes.grid(alpha=0.25)
-    figure.savefig(path, dpi=100)
+    figure.savefig(file, format="png", dpi=100, metadata=PICTURE_METADATA)
 
 
 def _draw_reliability(axes: Axes, evaluation: Evaluation) -> None:
