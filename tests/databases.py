@@ -175,6 +175,7 @@ class Arxml:
         sent = [
             xml(
                 "CAN-FRAME-TRIGGERING",
+                xml("SHORT-NAME", f"T{number}"),
                 frame("FRAME-REF"),
                 xml("CAN-ADDRESSING-MODE", "STANDARD"),
                 xml("IDENTIFIER", number),
@@ -182,4 +183,6 @@ class Arxml:
             for number, frame in frames.items()
         ]
         channel = "CAN-CLUSTER-VARIANTS/CAN-CLUSTER-CONDITIONAL/PHYSICAL-CHANNELS/CAN-PHYSICAL-CHANNEL"
-        self._add("CAN-CLUSTER", name, xml(f"{channel}/FRAME-TRIGGERINGS", *sent))
+        self._add(
+            "CAN-CLUSTER", name, xml(channel, xml("SHORT-NAME", "Channel"), xml("FRAME-TRIGGERINGS", *sent))
+        )

@@ -144,3 +144,24 @@ def test_reading_a_database_loads_no_python_can_and_leaves_cantools_whole():
         "import cantools; cantools.tester.Tester, cantools.database.load_string"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    ("signal", "start", "cause"),
+    [
+        ({}, 16, "does not start the frame"),
+        ({"encoding": "SM"}, 0, "sign-magnitude"),
+        ({"scale": "x"}, 0, "cantools says"),
+    ],
+)
+def test_a_frame_that_cantools_refuses_or_would_misread_costs_only_its_own_signals(
+    speeds, signal, start, cause
+):
+    car = Arxml()
+    good = car.frame("GOOD", car.pdu(None, car.signal("Good", 0, 8, scale=2, unit="m/s")))
+    odd = car.frame("ODD", car.pdu(None, car.signal("Odd", 0, 8, unit="m/s", **signal)), start=start)
+    car.bus("Chassis", {1: good, 2: odd})
+    text = str(car).replace(">LINEAR<", ">SCALE_LINEAR<")
+    assert speeds(text, "Good", 1, "07") == [14]
+    with pytest.raises(InputError, match=f"frame T2: Odd cannot be read, because .*{cause}"):
+        speeds(text, "Odd", 2)

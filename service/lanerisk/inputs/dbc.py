@@ -101,14 +101,14 @@ class DbcMessage:
             signal.name = names.get(long_names[signal.name], long_names[signal.name])
         return signals
 
-    def faults(self) -> Iterator[tuple[str, str]]:
-        """The name of each signal that cannot be read, and why."""
-        read = {name for signal in self.signals for name in signal.other_names}
+    def fault(self, name: str) -> str | None:
+        """Why the signal of this name cannot be read, if it is defined and cannot."""
         for definition in self.definitions:
-            if definition[1] not in read:
+            if definition[1] == name and not any(name in signal.other_names for signal in self.signals):
                 line = definition.string.count("\n", 0, definition.start()) + 1
                 paging = f", or has no multiplexer, or over {MOST_PAGES:,} pages" if definition[2] else ""
-                yield definition[1], f"line {line}: {definition[1]} is not a well-formed signal{paging}"
+                return f"line {line}: {name} is not a well-formed signal{paging}"
+        return None
 
     def _statements(self, stand_ins: dict[str, str]) -> Iterator[str]:
         remarks = {(remark.keyword, remark.signal): remark.rest for remark in self._remarks}  # the last holds

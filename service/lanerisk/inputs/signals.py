@@ -89,7 +89,8 @@ def parse(text: str, database_format: str) -> "cantools.Database":
     try:
         return library.load_string(text, database_format, strict=False, sort_signals=None)
     except library.UnsupportedDatabaseFormatError as error:
-        raise RefusedError(str(error.__cause__) or type(error.__cause__).__name__) from error
+        cause = str(error.__cause__)[:300] or type(error.__cause__).__name__
+        raise RefusedError(f'cantools says "{cause}"') from error
 
 
 def signals_of(message: "cantools.Message", **shared: Any) -> list[Signal]:

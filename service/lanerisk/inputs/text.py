@@ -37,7 +37,8 @@ def read_text(path: Path, largest_mb: int) -> str:
     try:
         if path.stat().st_size > largest_mb * 1e6:
             raise InputError(f"{path} is over {largest_mb} MB, the limit for its kind. Is it the right file?")
-        return text_lines(path.read_bytes()).read()
+        # Not through text_lines, whose buffer takes four bytes a character.
+        return io.IncrementalNewlineDecoder(None, True).decode(str(decoded(path.read_bytes())), True)
     except OSError as error:
         raise unreadable(path, error) from error
 
