@@ -112,6 +112,23 @@ def test_a_drive_needs_none_of_the_files_that_it_was_made_with_and_can_be_mended
     assert mended[-1].speed_mps == pytest.approx(80 / 3.6, abs=1e-3)
 
 
+def test_a_drive_keeps_databases_of_any_format_and_of_one_name_apart(tmp_path):
+    symbols = "FormatVersion=6.0 //\n{{SEND}}\n[M]\nID={}h\nVar=Value unsigned 0,16 /u:{} /f:0.02\n"
+    for folder, text in {
+        "caméra": symbols.format(110, "deg/s"),
+        "châssis": symbols.format(100, "km/h"),
+    }.items():
+        (tmp_path / "own" / folder).mkdir(parents=True)
+        (tmp_path / "own" / folder / "car.sym").write_text(text)
+    profile = """# the car's
+        yaw_rate = { dbc = 'caméra/car.sym', signal = "Value" }
+        speed = { dbc = "ch\\u00e2ssis/car.sym", signal = "Value" }"""
+    (tmp_path / "own/car.toml").write_text(profile, "utf-16")
+    drive = finished(record(tmp_path / "drives", vehicle=(str(tmp_path / "own/car.toml"),)))
+    shutil.rmtree(tmp_path / "own")
+    assert replayed(drive)[-1]["speed_mps"] == pytest.approx(160 / 3.6, abs=1e-3)
+
+
 def test_files_that_a_power_cut_has_damaged_still_open(tmp_path, caplog):
     drive = finished(record(tmp_path))
     whole = replayed(drive)

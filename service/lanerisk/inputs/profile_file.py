@@ -25,8 +25,8 @@ class ProfileFile:
         self.path = _locate(name)
         self.is_shipped = self.path.parent == SHIPPED
         self.name = f"the {self.path.stem} profile" if self.is_shipped else str(self.path)
-        self._text = read_text(self.path, LARGEST_PROFILE_MB)
-        content = parse_toml(self._text, self.path)
+        self.text = read_text(self.path, LARGEST_PROFILE_MB)
+        content = parse_toml(self.text, self.path)
         self.tables = {key: value for key, value in content.items() if isinstance(value, dict)}
         top = {key: value for key, value in content.items() if key not in self.tables}
         self.preamble = Table("", top, [self]).as_a(Preamble)
@@ -38,7 +38,7 @@ class ProfileFile:
     def place(self, table: str, key: str = "") -> str:
         """The file and line of a key, or else of its table."""
         current, found = "", None
-        for number, line in enumerate(self._text.split("\n"), 1):
+        for number, line in enumerate(self.text.split("\n"), 1):
             if header := re.match(r"\s*\[+\s*(\w+)[\w.\s]*\]+\s*(#|$)", line):
                 current = header[1]
             if current == table and key and re.match(rf"\s*{re.escape(key)}\s*[=.]", line):

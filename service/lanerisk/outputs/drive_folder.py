@@ -3,8 +3,11 @@
 import csv
 import io
 import json
+import re
 import struct
+import tomllib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
@@ -25,6 +28,7 @@ MANIFEST, MODEL = "drive.json", "model.toml"
 FRAMES, SAMPLES, MESSAGES = "frames.log", "samples.csv", "messages.jsonl"
 
 _BUS_ERROR = 0x80
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"|' r"'[^'\n]*'|#.*")
 
 
 class Manifest(Struct):
@@ -56,12 +60,19 @@ def starting_files(setup: Setup, calibration: Calibration | None, vehicle_identi
 
 
 def _with_its_dbcs(profile: ProfileFile) -> Iterator[tuple[str, bytes]]:
-    text = profile.path.read_bytes()
+    """The profile, changed to name the copies of its databases, and those copies."""
+    copies: dict[str, str] = {}
     for name, source in dbcs_named_by(profile).items():
-        yield source.name, source.read_bytes()
-        for quote in "\"'":
-            text = text.replace(f"{quote}{name}{quote}".encode(), f"{quote}{source.name}{quote}".encode())
-    yield profile.path.name, text
+        is_taken = source.name in copies.values()  # by a database of that name in another folder
+        copies[name] = f"{len(copies) + 1}/{source.name}" if is_taken else source.name
+        yield copies[name], source.read_bytes()
+
+    def renamed(string: re.Match[str]) -> str:
+        with suppress(KeyError, tomllib.TOMLDecodeError):
+            return json.dumps(copies[tomllib.loads(f"name = {string[0]}")["name"]], ensure_ascii=False)
+        return string[0]
+
+    yield profile.path.name, _STRING_OR_COMMENT.sub(renamed, profile.text).encode()
 
 
 def frame_lines(frames: Frames) -> bytes:
