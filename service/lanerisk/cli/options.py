@@ -25,7 +25,7 @@ def _option(kind: Any, metavar: str | None, text: str) -> Any:
 
 _OPTIONS = {
     "vehicle": _option(list[str], "NAME|FILE", "A vehicle profile; repeat to combine.  [default: reference]"),
-    "dbc": _option(list[Path], "FILE", "A DBC for the profile; can be repeated."),
+    "dbc": _option(list[Path], "FILE", "A DBC, ARXML, KCD or SYM file for the profile; can be repeated."),
     "bus": _option(str, "NAME", "Which of a log's buses; 1 is the first where they are numbered."),
     "model": _option(Path, "FILE", "A driver model.  [default: the shipped one]"),
     "trajectories": _option(int, "N", "Trajectories in each roll-out.  [default: 100]"),

@@ -4,14 +4,26 @@ import re
 
 from lanerisk.inputs.signals import Signal
 
+_WORDS = (
+    r"sna(?![a-z])|n/a|not.?(avail|valid|determ)|unavail|invalid|unknown|undefined|no.?data|fault|error|fail"
+    r"|init|fehler|ung(ü|ue)ltig|nicht.?verf"
+)
+# A word by itself, or the last one of a name such as SignalInvalid.
 _NOT_AVAILABLE = re.compile(
-    r"(?<![a-z])(?<!no[ _])(sna(?![a-z])|n/a|not.?(avail|valid|determ)|unavail|invalid|unknown|undefined"
-    r"|no.?data|fault|error|fehler|init)",
+    rf"(?<![a-z])(?<!no[ _])({_WORDS})|(?-i:(?<=[a-z])(?<!No)(?=[A-Z]))({_WORDS})(?-i:[a-z]*)$", re.IGNORECASE
+)
+_DENIED = re.compile(
+    r"(?<![a-z])(not?|keine?|ohne)[ _]?([a-z]+[ _])?(fault|error|fail|fehler)"
+    r"|(fault|error|fehler).?(none|fre)",
     re.IGNORECASE,
 )
-_J1939_NO_STATE = re.compile(
-    r"reserved|n.?t.?care|no.?action|not.?(used|support|install|defin)", re.IGNORECASE
+_SPARE = re.compile(
+    r"reserv|default|neutralwert|n.?t.?care|no.?action|not.?(used|support|install|defin)"
+    r"|nicht.?(verb|vorh|def)",
+    re.IGNORECASE,
 )
+_SPARE_CODES = 16
+"""So many of a measurement's highest raw values may be set aside by such a name."""
 
 
 def invalid_raws(signal: Signal, is_j1939: bool) -> list[int]:
@@ -19,7 +31,10 @@ def invalid_raws(signal: Signal, is_j1939: bool) -> list[int]:
 
     The range alone is no guide: in real files it is often wrong.
     """
-    raws = {raw for raw, name in signal.value_names.items() if _NOT_AVAILABLE.search(name)}
+    names = signal.value_names.items()
+    raws = {raw for raw, name in names if _NOT_AVAILABLE.search(_DENIED.sub("", name))}
+    if signal.length >= 7:
+        raws |= {raw for raw, name in names if raw >= 2**signal.length - _SPARE_CODES and _SPARE.search(name)}
     if signal.invalid_raw is not None:
         raws.add(signal.invalid_raw)
     extreme = -(2 ** (signal.length - 1)) if signal.signed else 2**signal.length - 1
@@ -30,7 +45,7 @@ def invalid_raws(signal: Signal, is_j1939: bool) -> list[int]:
     if is_j1939 and signal.length > 1 and not (signal.signed or signal.floating):
         # The top two are "error" and "not available", unless the database gives them another meaning.
         top = extreme - 1, extreme
-        raws |= {raw for raw in top if _J1939_NO_STATE.search(signal.value_names.get(raw, "reserved"))}
+        raws |= {raw for raw in top if _SPARE.search(signal.value_names.get(raw, "reserved"))}
     return sorted(raws)
 
 
