@@ -102,6 +102,11 @@ def test_markers_on_another_clock_are_named(tmp_path):
     assert "one clock" in faults_of(log, write_table(tmp_path / "b.csv", [10, 25], "marker", "ab"))
 
 
+def test_a_step_back_is_a_fault_only_beside_another_file(tmp_path):
+    log = write_log(tmp_path / "a.log", ORDINARY["set back"])
+    assert "steps back" in faults_of(log, write_table(tmp_path / "b.csv", 3600 + TIMES_S, "gaze", ["road"]))
+
+
 def test_check_fails_where_replay_remarks(tmp_path, caplog):
     log = write_log(tmp_path / "a.log", TIMES_S % 1)
     [problem] = judge(Files([log], Config()), PROFILE, lambda _: None).problems

@@ -51,6 +51,8 @@ def test_a_table_as_it_is_really_saved(tmp_path, form):
         ("time_s,gaze\n0,phone\n", "Write unknown, road"),
         ("time_s,speed_mps\n1.70963E+09,1\n", "has been rounded"),
         ("time_s,speed_mps\n1709631000040,1\n", "seems to be in milliseconds"),
+        ("time_s,speed_mps\ns,km/h\n0,1\n", "line 2: this is a row of units"),
+        ('time_s,speed_mps\n"1,200",1\n', 'time_s cannot be "1,200"'),
         ("time_s,speed_mps\n00:01.5,1\n", "a time in seconds"),
         ("time_s,speed_mps\n# a note, too\n#REF!,1\n", 'line 3: time_s cannot be "#REF!"'),
         ("time_s,speed_mps\n4,1\n3,1\n2,1\n", "not in order of time"),
@@ -83,6 +85,20 @@ def test_a_written_table_reads_back_exactly(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_text(text.getvalue())
     np.testing.assert_array_equal(samples_of(path).tolist(), samples.tolist())
+
+
+@pytest.mark.parametrize("time", ["1,200.125", "1.200,125", "1\xa0200,125", "1'200.125"])
+def test_thousands_marks_beside_a_decimal_mark_are_no_doubt(tmp_path, time):
+    (tmp_path / "drive.csv").write_text(f"time_s;speed_mps\n{time};1,250\n", encoding="utf-8")
+    assert samples_of(tmp_path / "drive.csv").tolist() == [(1200.125, Quantity.SPEED_MPS, 1.25)]
+
+
+def test_a_marker_after_a_step_back_comes_after_the_samples_before_it(tmp_path):
+    rows = "".join(f"{tenth / 10},28,\n" for tenth in range(200))
+    (tmp_path / "drive.csv").write_text(f"time_s,speed_mps,marker\n{rows}0,28,second run\n{rows}")
+    markers = []
+    batches = read_drive([tmp_path / "drive.csv"], load_profile([]), on_marker=markers.append)
+    assert [(len(batch), len(markers)) for batch in batches] == [(200, 0), (201, 1)]
 
 
 def markers_of(path):

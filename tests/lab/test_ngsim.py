@@ -71,6 +71,7 @@ FORMS = {
     "a title": "US-101, 15.06.2005\n\n" + table(rows(), HEADER.replace("_", " ")),
     "two sites, unnamed": table(rows(I80_MS) + rows()),
     "two exports in one": table(rows()[:9]) + "# more\n" + table(rows()[9:]),
+    "times in seconds": table([[*row[:3], row[3] / 1000, *row[4:]] for row in rows()]),
     "tabs": table(rows(), delimiter="\t"),
     "rounded times": table([[*row[:3], "1.11885E+12", *row[4:]] for row in rows()]),
 }

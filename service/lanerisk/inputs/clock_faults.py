@@ -42,7 +42,10 @@ class Clocks:
         """In what has passed so far, each as the file's name, the cause, and a last sentence of remedy."""
         drive_s = _span_s(audit.series.get(Quantity.SPEED_MPS) for audit in self._audits)
         for audit in self._audits:
-            if fault := audit.fault(drive_s):
+            is_joined = any(
+                other.series and other.series.keys().isdisjoint(audit.series) for other in self._audits
+            )
+            if fault := audit.fault(drive_s, is_joined):
                 yield f"{audit.name}: {fault}"
         for path, times_s in self.markers_s.items():
             if drive_s and times_s and (fault := _marker_fault(times_s, drive_s)):
@@ -115,12 +118,19 @@ class _Audit:
             ]
             yield batch
 
-    def fault(self, drive_s: tuple[float, float] | None) -> str | None:
+    def fault(self, drive_s: tuple[float, float] | None, is_joined: bool) -> str | None:
         """`drive_s` is the span of the car's speed, if any file gives it."""
         if not self.series:
             return None
         densest = self.series[max(sorted(self.series), key=lambda quantity: self.series[quantity].count)]
-        return self._standing(densest) or self._going_back(densest) or self._wrong_unit(densest, drive_s)
+        fault = self._standing(densest) or self._going_back(densest) or self._wrong_unit(densest, drive_s)
+        if not fault and is_joined and self._sets_back > self._restarts:
+            from_s, to_s = max(self._first_steps_s, key=lambda step: step[0] - step[1])
+            return (
+                f"its clock steps back from {from_s:.2f} s to {to_s:.2f} s, and after that the other files "
+                "cannot be lined up with it. Split the files there, or give this one alone."
+            )
+        return fault
 
     def _standing(self, own: _Series) -> str | None:
         moves, span_s = own.count - own.stalls, own.highest_s - own.lowest_s

@@ -18,6 +18,7 @@ STRAY_QUOTE = "a quote opens here and runs on over other rows. Close it, or remo
 _DELIMITERS = ";\t|,"  # the comma loses a tie, since it also marks decimals
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]{3,}[!?]|#N/A|###+")
 _THOUSANDS = re.compile(r"[-−]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[-−]?\d{1,3}(?P<mark>[.,'’\s])\d{3}((?P=mark)\d{3})*(?!(?P=mark))[.,]\d+")
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 
 
@@ -96,6 +97,8 @@ def plain_number(cell: str, delimiter: str) -> str:
     """With a decimal point and an ASCII minus. Between commas, a quoted 1,234 could as well be a thousand."""
     if delimiter == "," and "," in cell and _THOUSANDS.fullmatch(cell):
         return cell
+    if grouped := _GROUPED.fullmatch(cell):
+        cell = cell.replace(grouped["mark"], "")
     return cell.replace(",", ".").replace("−", "-")
 
 

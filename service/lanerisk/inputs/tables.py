@@ -4,12 +4,12 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import islice
 from typing import TextIO
 
 import numpy as np
 
 from lanerisk.inputs import csv_reader
+from lanerisk.inputs.clock_faults import SET_BACK_S
 from lanerisk.inputs.csv_reader import Header, data_rows, plain_number
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.text import did_you_mean
@@ -37,8 +37,8 @@ def read_table(
     recording: Recording, header: Header, on_marker: Callable[[Marker], None]
 ) -> Iterator[Samples]:
     _check_columns(recording, header)
-    samples = _samples(recording, header, on_marker)
-    while len(batch := np.array(list(islice(samples, BATCH_SAMPLES)), SAMPLE)):
+    for samples in filter(len, _samples(recording, header, on_marker)):
+        batch = np.array(samples, SAMPLE)
         steps_s = np.diff(batch["time_s"])
         if np.sum(steps_s < -_JITTER_S) > max(1, np.count_nonzero(steps_s) / 4):
             raise recording.fault(
@@ -78,7 +78,8 @@ def _check_columns(recording: Recording, header: Header) -> None:
 
 def _samples(
     recording: Recording, header: Header, on_marker: Callable[[Marker], None]
-) -> Iterator[tuple[float, int, float]]:
+) -> Iterator[list[tuple[float, int, float]]]:
+    """A batch also ends where the clock is set back, or the next markers would fall among its samples."""
     names = header.names
     columns = [
         (int(quantity), names.index(quantity.name.lower()), _parser(quantity, header.delimiter))
@@ -86,20 +87,25 @@ def _samples(
     ]
     time_column = names.index(TIME)
     marker_column = names.index(MARKER) if MARKER in names else None
+    samples: list[tuple[float, int, float]] = []
     for line, row in _rows(recording, header):
         quantity, cell = None, row[time_column].strip()
         try:
             time_s = _parse_time(cell, header)
+            if len(samples) >= BATCH_SAMPLES or (len(samples) > 100 and time_s < samples[-1][0] - SET_BACK_S):
+                yield samples
+                samples = []
             for quantity, column, parse in columns:
                 if cell := row[column].strip():
-                    yield time_s, quantity, parse(cell)
+                    samples.append((time_s, quantity, parse(cell)))
         except ValueError:
             if recording.on_last_line and cell == row[-1].strip() and line > header.line + 1:
                 recording.lose_lines(line)
-                return
+                break
             raise recording.fault(_complaint(quantity, cell), line) from None
         if marker_column is not None and (text := row[marker_column].strip()):
             on_marker(Marker(time_s, text))
+    yield samples
 
 
 def _parser(quantity: Quantity, delimiter: str) -> Callable[[str], float]:
@@ -130,7 +136,7 @@ def _rows(recording: Recording, header: Header) -> Iterator[tuple[int, list[str]
 
 
 def _parse_time(cell: str, header: Header) -> float:
-    time_s = float(plain_number(cell, header.delimiter))
+    time_s = float(cell if cell.replace(".", "", 1).isdecimal() else plain_number(cell, header.delimiter))
     if not abs(time_s) < 1e11 or ("E" in cell and _ROUNDED_TIME.fullmatch(cell)):
         raise ValueError(cell)
     return time_s
@@ -141,6 +147,8 @@ def _complaint(quantity: int | None, cell: str) -> str:
         return f'{Quantity(quantity).name.lower()} cannot be "{cell}". Write {allowed(Quantity(quantity))}.'
     if _ROUNDED_TIME.fullmatch(cell):
         return f"the time {cell} has been rounded. Show all its digits in the spreadsheet, and save it again."
+    if cell.strip("[()]").lower() in ("s", "sec", "seconds", "ms"):
+        return "this is a row of units. Remove it, if each column is in the unit that its name says."
     if cell.replace(".", "", 1).isdecimal():
         return f"the time {cell} seems to be in milliseconds or a shorter unit. Give the clock in seconds."
     return f'{TIME} cannot be "{cell}". Give every row a time in seconds, such as 12.34.'

@@ -18,7 +18,8 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}. Mend it.") from error
+        hint = " Look for a non-breaking space, which pasting leaves." * ("\xa0" in text)
+        raise InputError(f"{path} is not valid TOML: {error}. Mend it.{hint}") from error
 
 
 def convert(

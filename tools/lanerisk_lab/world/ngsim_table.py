@@ -36,6 +36,8 @@ def read_table(path: Path) -> pd.DataFrame:
         raise recording.fault(f"it is over {LARGEST_FILE_GB} GB. All of NGSIM is less.")
     kept, count = [], 0
     for block in _blocks(recording):
+        is_in_s = (block.Global_Time * 1000).between(*_US101_DAY_MS)
+        block.loc[is_in_s, "Global_Time"] *= 1000
         kept.append(block.loc[_is_us101(block), COLUMNS])
         count += len(block)
     table = pd.concat(kept)
