@@ -73,7 +73,8 @@ def _drivers(sources: Sequence[Source], table: Path | None) -> list[str]:
         folders = [str((recorded_folders(files) or files)[0].resolve().parent) for _, files in sources]
         return folders if len(set(folders)) > 1 else [name for name, _ in sources]
     header, rows = read_rows(table, DRIVE_COLUMNS + DRIVER_COLUMNS)
-    key, column = _column(header.names, DRIVE_COLUMNS, 0), _column(header.names, DRIVER_COLUMNS, 1)
+    key = _column(header.names, DRIVE_COLUMNS, int(_column(header.names, DRIVER_COLUMNS, 1) == 0))
+    column = _column(header.names, DRIVER_COLUMNS, int(key == 0))
     drivers = defaultdict(set)
     for _, cells in rows:
         if len(cells) > max(column, key) and (driver := _as_seen(cells[column])):
