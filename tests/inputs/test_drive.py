@@ -112,6 +112,11 @@ def test_files_that_cannot_be_lined_up_are_refused(tmp_path, more, message):
         samples_of(*write_files(tmp_path, {"car.csv": CAR, **more}))
 
 
+def test_a_part_in_which_the_camera_was_off_is_still_a_part(tmp_path):
+    blind = CAR.replace("1.8,-1.8", ",")
+    assert len(samples_of(*write_files(tmp_path, {"1.csv": blind, "2.csv": CAR}))) == 400 + 3 * 400
+
+
 def gaze_of(tmp_path, eyes, car=CAR):
     samples = samples_of(*write_files(tmp_path, {"car.csv": car, "eyes.csv": eyes}))
     return samples[samples["quantity"] == Quantity.GAZE]

@@ -190,7 +190,8 @@ def _table_part(recording: Recording, header: Header) -> Part:
         content.update(np.unique(batch["quantity"]).tolist())
         if content == quantities_of(header):
             break
-    return Part(recording.path, content, times_s[0] if times_s else 0.0, max(times_s, default=0.0))
+    start_s, reaches_s = (times_s[0], max(times_s)) if times_s else (0.0, 0.0)
+    return Part(recording.path, content, start_s, reaches_s, columns=header.names)
 
 
 def _note_markers(recording: Recording, header: Header, on_marker: Callable[[Marker], None]) -> list[float]:

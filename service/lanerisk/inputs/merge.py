@@ -50,6 +50,6 @@ def merge(named_batches: dict[str, Iterator[Batch]], longest_wait_s: float = 60)
             if streams and min(stream.start_s for stream in streams) > ended.latest_s + longest_wait_s:
                 raise InputError(
                     f"{ended.name} ends at {ended.latest_s:.3f} s, but {streams[0].name} starts at "
-                    f"{streams[0].start_s:.3f} s. Files that are merged must have their times on one clock."
+                    f"{streams[0].start_s:.3f} s. Joined files must be on one clock, in seconds."
                 )
         yield np.concatenate(batches)[np.argsort(np.concatenate(orders_s), kind="stable")]

@@ -20,6 +20,8 @@ class Part(NamedTuple):
     reaches_s: float = 0.0
     """As far as it was read to find its content. It may go on for longer."""
     batches: Iterable[Batch] = ()
+    columns: Sequence[str] = ()
+    """Of a table, with the empty ones."""
 
     def runs_beside(self, other: "Part") -> bool:
         """By more than the few samples that successive files may share."""
@@ -44,6 +46,8 @@ class Track(NamedTuple):
         """Files of different sensors that give a signal for the same time."""
         for one, other in combinations(self.parts, 2):
             shared = len(one.content & other.content)
+            if one.columns == other.columns and shared == min(len(one.content), len(other.content)):
+                continue  # one logger's parts, in one of which a sensor was off
             if 0 < shared <= len(one.content | other.content) / 2 and one.runs_beside(other):
                 yield one, other
 
