@@ -95,8 +95,9 @@ def test_statements_that_cantools_refuses_are_mended(database_of):
     database = database_of(
         "BO_ 419361278 1ST: 0\n"
         ' SG_ 2größe : 0|8@1+ (.5,-.5) [0|0] "m" // no receiver; and a remark\n'
-        ' SG_ FILTER : 8|32@1- (1,0) [0|0] "" A B\n'
+        '\xa0SG_ FILTER : 8|32@1- (1,0) [0|0] "" A B\n'
         'CM_ SG_ 419361278 2größe "never closed;\n'
+        'CM_ SG_ 419361278 FILTER "See C:\\";\n'
         'VAL_ 419361278 2größe 1 "a;b" 2 "Invalid" stray\n'
         'CM_ BO_ 419361278 "Was:\nBO_ 5 OLD: 8 X\n";\n'
         "SIG_VALTYPE_ 419361278 FILTER 1\n"

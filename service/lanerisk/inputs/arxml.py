@@ -25,9 +25,11 @@ _UNWANTED = re.compile(
 )
 # cantools would leave these unscaled. Under this category it reads a linear scale, and refuses any other.
 _SCALED = re.compile(r"(?<=<CATEGORY>)(SCALE[_-]LINEAR|(SCALE_)?RAT_FUNC|SCALE_RATIONAL_AND_TEXTTABLE)(?=<)")
+_OFFSET_PDU = r"<START-POSITION>(?![07]<)", "its PDU does not start the frame"
 # cantools would give wrong values for these, without a word.
 _MISREAD = {
-    "CAN-FRAME": (r"<START-POSITION>(?![07]<)", "its PDU does not start the frame"),
+    "CAN-FRAME": _OFFSET_PDU,
+    "FRAME": _OFFSET_PDU,  # AUTOSAR 3
     "CONTAINER-I-PDU": (r"<HEADER-TYPE>(LONG|NO)-HEADER<", "its container has no short headers"),
     "SW-BASE-TYPE": (
         r"<BASE-TYPE-ENCODING>(1C|SM|BCD-\w+)<",
@@ -46,7 +48,10 @@ class _Element:
     """Where its text is, without that of the elements which it holds."""
 
     def with_holders(self) -> list["_Element"]:
-        return [self, *self.holder.with_holders()] if self.holder else [self]
+        chain = [self]
+        while holder := chain[-1].holder:
+            chain.append(holder)
+        return chain
 
 
 class ArxmlFrame:

@@ -18,10 +18,10 @@ MOST_PAGES = 65_536
 """cantools lists every value in a multiplexer's range."""
 
 _KEYWORD = r"(?:B[AOSU]|CM|EV|NS|SG|SIG|VAL|ENVVAR)_[A-Z_]*+(?=[\s:])"
-_WRAP = rf"\n(?![ \t]*+{_KEYWORD})"
+_WRAP = rf"\n(?![^\S\n]*+{_KEYWORD})"
 # Only a well-formed comment may run over a line that starts with a keyword, so a stray quote hides nothing.
 _STATEMENT = re.compile(
-    rf'(?:^|(?<=;))[ \t]*+(CM_[^"\n]*+"(?:[^"\\]++|\\"?)*+"\s*+;'
+    rf'(?:^|(?<=;))[^\S\n]*+(CM_[^"\n]*+"(?:[^"\\]++|\\"?)*+"\s*+;'
     rf'|{_KEYWORD}(?:[^";\n/]++|"(?:[^"\\\n]++|\\"?|{_WRAP})*+"|//.*+|["/]|{_WRAP})*+)',
     re.MULTILINE,
 )
@@ -117,15 +117,17 @@ class DbcMessage:
         ]
         for name, page, selects, layout in map(re.Match.groups, self.definitions):
             if layout:
-                numbers, quote, unit = layout.partition('"')
+                numbers, unit, _ = layout.split('"')
                 numbers = re.sub(r"(?<!\d)\.(?=\d)", "0.", " ".join(numbers.split()))
+                unit = unit.rstrip("\\")  # which would escape its quote
                 role = (page or "") + "M" * bool(selects)
-                yield f"SG_ {stand_ins[name]} {role} {numbers} {quote}{unit} X"
+                yield f'SG_ {stand_ins[name]} {role} {numbers} "{unit}" X'
             if page and roots:  # without this, cantools reads some such signals from every page
                 remarks.setdefault(("SG_MUL_VAL_", name), f"{roots[-1]} {page[1:]}-{page[1:]}")
         # Defaults go first, since cantools refuses some definitions without theirs.
         yield from sorted(self._about_protocol, key=lambda statement: "DEF_DEF_" not in statement)
-        for (keyword, name), rest in remarks.items():
+        # Comments go last, so that one with a stray quote can cost only other comments.
+        for (keyword, name), rest in sorted(remarks.items(), key=lambda item: item[0][0].startswith("CM_")):
             if not name or name in stand_ins:
                 yield f"{keyword} {self.key} {stand_ins.get(name, '')} {_mended(keyword, rest, stand_ins)};"
 
@@ -155,7 +157,8 @@ def read_messages(text: str) -> list[DbcMessage]:
 def _mended(keyword: str, rest: str, stand_ins: dict[str, str]) -> str:
     """What follows the signal's name in a remark, without stray text and with any missing punctuation."""
     if keyword == "VAL_":
-        return " ".join(re.findall(r'(?<![\d.])-?\d++\s*+"(?:[^"\\]|\\"?)*+"', rest))
+        pairs = re.findall(r'(?<![\d.])(-?\d++)\s*+("(?:[^"\\]|\\"?)*+")', rest)
+        return " ".join(map(" ".join, pairs))
     if keyword == "SIG_VALTYPE_":
         return ": " + rest.replace(":", "").strip()
     if keyword == "SG_MUL_VAL_":
@@ -164,7 +167,7 @@ def _mended(keyword: str, rest: str, stand_ins: dict[str, str]) -> str:
         if sum(max(int(high) - int(low) + 1, 0) for low, high in ranges) > MOST_PAGES:
             return "Absent 0-0"
         return f"{selector} {', '.join(map('-'.join, ranges))}"
-    return rest.removesuffix(";")
+    return re.sub(r'\\"\s*$', '"', rest.removesuffix(";"))  # a last backslash would escape the quote
 
 
 def _accepted(kept: list[str], statements: list[str]) -> list[str]:
