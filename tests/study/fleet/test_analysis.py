@@ -39,6 +39,24 @@ def test_the_measures_of_a_drive():
     assert row.eyes_off_share == 0.4
 
 
+@pytest.mark.parametrize("batch", [7, 1000])
+def test_a_lane_change_without_a_turn_signal_is_not_lane_keeping(batch):
+    change = [(1, {"offset_m": offset_m}) for offset_m in (0.6, 1.2, 1.7, -1.7, -1.2, -0.6)]
+    (row,) = summary_of((5, {"offset_m": 0.1}), *change, (5, {"offset_m": -0.1}), batch=batch).periods
+    assert row.lane_position_sd_m == pytest.approx(statistics.stdev([0.1, -0.1] * 125))
+
+
+def test_a_glance_whose_end_was_not_seen_is_counted_apart():
+    lost = {"gaze": "unknown", "eyes_off_s": None}
+    (row,) = summary_of((1, AWAY), (1, {}), (3, AWAY), (1, lost), (1, {}), (8, AWAY)).periods
+    assert (row.glances, row.glance_max_s, row.unfinished_glances, row.unfinished_glance_max_s) == (
+        1,
+        1,
+        2,
+        8,
+    )
+
+
 def test_what_is_not_known_is_empty_and_not_zero():
     (row,) = summary_of((5, BLIND | {"gaze": "unknown", "eyes_off_s": None})).periods
     assert [row.p_mean, row.p_max, row.lane_position_sd_m, row.glances, row.eyes_off_share] == [None] * 5

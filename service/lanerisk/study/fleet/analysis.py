@@ -54,6 +54,7 @@ class Analyst:
             yield risks
 
     def summary(self) -> Summary:
+        self._add_unfinished(is_at_end=True)
         periods, warnings = [meter.finish() for meter in self._meters], self._warnings.rows
         for row in periods:
             row.warnings = row.alerts = 0
@@ -73,6 +74,12 @@ class Analyst:
         for meter in {self._meters[0], current}:
             meter.add(risks, glances_s)
         self._warnings.add(risks, current.row.period, current.row.marker)
+        self._add_unfinished(is_at_end=False)
+
+    def _add_unfinished(self, *, is_at_end: bool) -> None:
+        glances_s = self._glances.take_unfinished(is_at_end=is_at_end)
+        for meter in {self._meters[0], self._meters[-1]}:
+            meter.add_unfinished(glances_s)
 
 
 def check_analysis(folder: Path, outputs: Outputs) -> None:

@@ -1,7 +1,7 @@
 """The measures of a whole drive, or of a period that an experimenter marked."""
 
 import math
-from collections import Counter
+from collections import Counter, deque
 
 from msgspec import Struct
 
@@ -10,6 +10,9 @@ from lanerisk.monitor.gaze import LONGEST_BLINK_S, SHORTEST_LOOK_S
 from lanerisk.monitor.risk import Risk
 
 LONG_GLANCE_S = 2.0
+LANE_CHANGE_JUMP_M = 2.0
+"""The offset leaps by a lane's width when the car's centre crosses a marking."""
+HALF_LANE_CHANGE_CYCLES = 3 * STEPS_PER_S
 
 
 class Period(Struct, kw_only=True):
@@ -39,6 +42,8 @@ class Period(Struct, kw_only=True):
     warnings: int | None = None
     alerts: int | None = None
     remarks: str = ""
+    unfinished_glances: int | None = None
+    unfinished_glance_max_s: float | None = None
 
 
 class Moments:
@@ -69,12 +74,42 @@ class Moments:
         return math.sqrt(max(self._squares - self._sum**2 / self.count, 0) / (self.count - 1))
 
 
+class LanePosition:
+    """Leaves out lane changes, one of which would outweigh minutes of lane keeping."""
+
+    def __init__(self) -> None:
+        self._moments = Moments()
+        self._recent_m: deque[float] = deque()
+        self._last_m, self._cycles_to_skip = math.nan, 0
+
+    def add(self, offsets_m: list[float]) -> None:
+        for offset_m in offsets_m:
+            if abs(offset_m - self._last_m) > LANE_CHANGE_JUMP_M:
+                for _ in range(min(len(self._recent_m), HALF_LANE_CHANGE_CYCLES)):
+                    self._recent_m.pop()
+                self._cycles_to_skip = HALF_LANE_CHANGE_CYCLES
+            self._last_m = offset_m
+            if self._cycles_to_skip:
+                self._cycles_to_skip -= 1
+            else:
+                self._recent_m.append(offset_m)
+        self._settle(len(self._recent_m) - HALF_LANE_CHANGE_CYCLES)
+
+    def finish(self) -> Moments:
+        self._settle(len(self._recent_m))
+        return self._moments
+
+    def _settle(self, count: int) -> None:
+        self._moments.add([self._recent_m.popleft() for _ in range(count)])
+
+
 class PeriodMeter:
     def __init__(self, drive: str, number: int = 0, marker: str = "") -> None:
         self.row = Period(drive=drive, period=number, marker=marker)
         self._statuses: Counter[str] = Counter()
-        self._p, self._p_if_attentive, self._speed, self._offset = Moments(), Moments(), Moments(), Moments()
-        self._eyes_off, self._glance = Moments(), Moments()
+        self._p, self._p_if_attentive, self._speed = Moments(), Moments(), Moments()
+        self._position = LanePosition()
+        self._eyes_off, self._glance, self._unfinished = Moments(), Moments(), Moments()
         self._long_glances = 0
 
     def add(self, risks: list[Risk], glances_s: list[float]) -> None:
@@ -86,10 +121,13 @@ class PeriodMeter:
         self._p.add([risk.p_departure for risk in keeping_lane])
         self._p_if_attentive.add([risk.p_if_attentive for risk in keeping_lane])
         self._speed.add([risk.speed_mps for risk in keeping_lane])
-        self._offset.add([risk.offset_m for risk in keeping_lane])
+        self._position.add([risk.offset_m for risk in keeping_lane if risk.offset_m is not None])
         self._eyes_off.add([risk.gaze != "road" for risk in risks if risk.gaze not in (None, "unknown")])
         self._glance.add([*glances_s])
         self._long_glances += sum(length_s > LONG_GLANCE_S for length_s in glances_s)
+
+    def add_unfinished(self, glances_s: list[float]) -> None:
+        self._unfinished.add([*glances_s])
 
     def finish(self) -> Period:
         row = self.row
@@ -99,11 +137,16 @@ class PeriodMeter:
         )
         row.p_mean, row.p_max = self._p.mean, self._p.largest
         row.p_if_attentive_mean, row.speed_mean_mps = self._p_if_attentive.mean, self._speed.mean
-        row.offset_mean_m, row.lane_position_sd_m = self._offset.mean, self._offset.deviation
+        position = self._position.finish()
+        row.offset_mean_m, row.lane_position_sd_m = position.mean, position.deviation
         row.gaze_known_s, row.eyes_off_share = self._eyes_off.count / STEPS_PER_S, self._eyes_off.mean
         if self._eyes_off.count:  # without gaze, no glance seen is not the same as none made
             row.glances, row.long_glances = self._glance.count, self._long_glances
             row.glance_mean_s, row.glance_max_s = self._glance.mean, self._glance.largest
+            row.unfinished_glances, row.unfinished_glance_max_s = (
+                self._unfinished.count,
+                self._unfinished.largest,
+            )
         return row
 
 
@@ -112,10 +155,16 @@ class GlanceTimer:
 
     def __init__(self) -> None:
         self._cycles_away = 0
+        self._unfinished_s: list[float] = []
+
+    def take_unfinished(self, *, is_at_end: bool = False) -> list[float]:
+        """How far each glance had come when the tracker lost it, or the recording ended."""
+        taken, self._unfinished_s = self._unfinished_s, []
+        return taken + ([self._cycles_away / STEPS_PER_S] if is_at_end and self._cycles_away else [])
 
     def ended_in(self, risks: list[Risk]) -> list[float]:
-        """A glance whose end the eye tracker missed has no length, and is left out."""
-        lengths_s = []
+        """A glance whose end the eye tracker missed has no length, and is kept apart."""
+        lengths_s: list[float] = []
         for risk in risks:
             if risk.eyes_off_s:
                 if (
@@ -124,6 +173,8 @@ class GlanceTimer:
                     self._cycles_away = round((LONGEST_BLINK_S - SHORTEST_LOOK_S) * STEPS_PER_S)
                 self._cycles_away += 1
             elif self._cycles_away:
-                lengths_s += [self._cycles_away / STEPS_PER_S] if risk.gaze == "road" else []
+                (lengths_s if risk.gaze == "road" else self._unfinished_s).append(
+                    self._cycles_away / STEPS_PER_S
+                )
                 self._cycles_away = 0
         return lengths_s
