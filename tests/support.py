@@ -7,6 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
+
+from lanerisk.cli.main import new_app
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -23,6 +26,13 @@ def lanerisk(*arguments, status=0, **options):
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done
+
+
+def in_process(*arguments):
+    """Runs a command without the cost of starting it. Returns what it prints, or raises its InputError."""
+    done = CliRunner().invoke(new_app(arguments[:1]), list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.stdout
 
 
 def read_rows(path):

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from lanerisk.errors import InputError
 from lanerisk_lab.cli.main import new_app
+from lanerisk_lab.cli.study import RESULTS
 from lanerisk_lab.drivers.catalogue import SHIPPED, find_driver
 from lanerisk_lab.study import experiments
 from support import LANERISK, SHARED, lanerisk, needs_shared, read_rows
@@ -66,7 +67,7 @@ def test_the_service_reads_an_exported_drive_through_lane_changes(tmp_path):
     lab("export", "--policy", "gail", "--minutes", 1, "--drives", 4, "--out", tmp_path / "drives")
     jumps_m, gazes = [], set()
     for log in (tmp_path / "drives").iterdir():
-        lanerisk("decode", log, "--out", tmp_path / "table.csv")
+        lanerisk("decode", log, "--out", tmp_path / "table.csv", "--force")
         rows = read_rows(tmp_path / "table.csv")
         left_m, speeds_mps = (
             [float(row[name]) for row in rows if row[name]] for name in ("left_line_m", "speed_mps")
@@ -100,6 +101,8 @@ def test_a_study_writes_its_tables_and_pictures(tmp_path, monkeypatch):
     printed = lab("study", "--policy", "rail", "--seeds", 2, "--runs", 1, "--out", tmp_path)
     assert printed == (tmp_path / "study.md").read_text()
     assert "not of real traffic" in printed
+    for name, kind in RESULTS.items():
+        assert kind.is_in(tmp_path / name), "a second study could not replace it"
     results = json.loads((tmp_path / "study.json").read_text())
     [oval] = [one["seeds"] for one in results if one["experiment"] == "Oval, alone"]
     assert [one["survival_rate"] for one in oval] == [0, 0]

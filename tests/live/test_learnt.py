@@ -46,6 +46,15 @@ def test_a_damaged_file_is_ignored_with_a_message(stored, damage, caplog):
     assert "is damaged" in caplog.text
 
 
+@pytest.mark.parametrize(("content", "is_replaced"), [(b'{"notes": 1}', False), (bytes(99), True)])
+def test_a_damaged_file_is_replaced_but_a_users_own_is_not(tmp_path, content, is_replaced):
+    (tmp_path / "learnt.json").write_bytes(content)
+    state = LearntState(tmp_path, "this car")
+    state.save(LEARNT)
+    eventually(lambda: state._writing.finish())
+    assert ((tmp_path / "learnt.json").read_bytes() != content) == is_replaced
+
+
 def test_a_vehicle_is_known_by_its_profile_wherever_that_lies(tmp_path):
     def identity(name, text):
         (tmp_path / name).write_text(text)

@@ -27,7 +27,7 @@ def check(
         list[Path] | None, Argument(metavar="[LOG]...", help="The files of one drive, or a recorded folder.")
     ] = None,
     seconds: Annotated[float, Option(min=0.1, max=3600, help="How long to listen to a live bus.")] = 10,
-    out: Annotated[Path | None, Option(help="A new file for the draft or the findings.")] = None,
+    out: Annotated[Path | None, Option(help="For the draft or the findings. No profile is replaced.")] = None,
 ) -> None:
     """Say whether a log or a live bus, and a vehicle profile, are fit to use, and what to change.
 

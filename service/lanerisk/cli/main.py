@@ -4,6 +4,7 @@ import logging
 import os
 import pkgutil
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated
@@ -28,20 +29,20 @@ def _lanerisk(
     """The probability that a car leaves its lane in the next seconds, from CAN and the driver's gaze."""
 
 
-def main() -> None:
-    run_program("lanerisk", _run_command)
-
-
-def _run_command() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are tiny, and idle threads spin
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("lanerisk").setLevel(logging.INFO)
+def new_app(asked: Sequence[str]) -> typer.Typer:
+    """Only the command that was asked for is imported, so the service loads nothing of the studies."""
     app = typer.Typer(callback=_lanerisk, no_args_is_help=True, add_completion=False, rich_markup_mode=None)
     app.pretty_exceptions_enable = False
     commands = [
         module.name for module in pkgutil.iter_modules(cli.__path__) if module.name not in _NOT_COMMANDS
     ]
-    # Only the command that was asked for is imported, so the service loads nothing of the studies.
-    for name in [name for name in commands if name in sys.argv[1:2]] or commands:
+    for name in [name for name in commands if name in asked] or commands:
         app.command(name)(getattr(import_module(f"lanerisk.cli.{name}"), name))
-    app()
+    return app
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are tiny, and idle threads spin
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("lanerisk").setLevel(logging.INFO)
+    run_program("lanerisk", lambda: new_app(sys.argv[1:2])())

@@ -31,7 +31,7 @@ def run_program(name: str, program: Callable[[], object]) -> None:
         io.BufferedWriter(_StandardOutput(earlier.fileno(), "w", closefd=False)),
         earlier.encoding,
         "backslashreplace",
-        line_buffering=True,
+        line_buffering=earlier.isatty() or getattr(earlier, "write_through", False),
     )
     try:
         try:

@@ -52,12 +52,11 @@ def _give_name(draft: BinaryIO, path: Path, mode: int) -> None:
 
 
 def _set_permissions(new: Path, old: Path, sources: Collection[Access]) -> None:
-    """It keeps the owner, group and mode of the file that it replaces, as far as it may."""
+    """It keeps the group and mode of the file that it replaces, as far as it may."""
     like = new.stat()
     if old.exists():
         like, sources = old.stat(), [*sources, access_to(old)]
-        for owner_and_group in (-1, like.st_gid), (like.st_uid, -1):
-            with suppress(OSError):
-                os.chown(new, *owner_and_group)
+        with suppress(OSError):
+            os.chown(new, -1, like.st_gid)
     with suppress(OSError):  # FAT has no permissions
         new.chmod(stat.S_IMODE(like.st_mode) & widest_mode(sources, new.stat().st_gid))

@@ -30,15 +30,16 @@ class Outputs:
     def check(self, path: Path, kind: Kind) -> None:
         """Refuses a name that writing would refuse, so that no long work is done in vain."""
         with _explained(path):
-            if path.is_dir():
+            target = Path(os.path.realpath(path))  # or `new/../a.log` would seem not to exist
+            if target.is_dir():
                 raise InputError(f"{path} is a folder. Give a file's name.")
             if obstacle := next((up for up in path.parents if up.exists() and not up.is_dir()), None):
                 raise InputError(f"{obstacle} is a file, and a folder is needed. Give another name.")
-            if not path.is_file():
+            if not target.is_file():
                 return
-            if _identity(path) in self._input_identities:
+            if _identity(target) in self._input_identities:
                 raise InputError(f"{path} is also an input, and would be lost. Give another name.")
-            if self.force or _is_stream(path) or not path.stat().st_size or kind.is_in(path):
+            if self.force or _is_stream(path) or not target.stat().st_size or kind.is_in(target):
                 return
         cause = f"is not {kind.name}" if kind.matches else "is there already"
         remedy = "" if self.force is None else ", or --force to replace it"
@@ -48,11 +49,11 @@ class Outputs:
     def binary(self, path: Path, kind: Kind) -> Iterator[BinaryIO]:
         self.check(path, kind)
         with _explained(path):
-            if _is_stream(path):
+            target = Path(os.path.realpath(path))
+            if _is_stream(path) or _is_stream(target):
                 with path.open("ab") as file:
                     yield file
                 return
-            target = Path(os.path.realpath(path))
             recordings = [file for file in self.recordings if file.is_file()]
             sources = {*map(access_to, [*self._inputs, *folders_left(recordings, target)])}
             with atomic_file(target, sources) as draft:

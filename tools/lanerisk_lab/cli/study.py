@@ -17,6 +17,7 @@ from lanerisk_lab.world.recordings import unseen
 
 _TABLES = starting_with("a study's tables", rb"# Study\n\nSimulated, from ")
 _FIGURES = json_with("a study's figures", "experiment", "driver", "seeds")
+RESULTS = {"study.md": _TABLES, "study.json": _FIGURES, **dict.fromkeys(PICTURES, PICTURE)}
 
 
 def study(
@@ -31,11 +32,7 @@ def study(
 ) -> None:
     """Run the paper's experiments, on the scenes that none of the drivers was trained on."""
     outputs = lab_outputs(scenes, policy or [], force)
-    for name, kind in {
-        "study.md": _TABLES,
-        "study.json": _FIGURES,
-        **dict.fromkeys(PICTURES, PICTURE),
-    }.items():
+    for name, kind in RESULTS.items():
         outputs.check(out / name, kind)
     entries = list({entry.name: entry for entry in map(find_driver, policy or NAMES)}.values())
     recordings = unseen(real_or_made_up(scenes, seed=1), [name for one in entries for name in one.trained_on])
