@@ -6,7 +6,7 @@ import numpy as np
 from lanerisk.inputs.drive import read_drive
 from lanerisk.inputs.frames import ERROR, EXTENDED, ID_BITS, REMOTE, bus_name
 from lanerisk.inputs.logs.formats import read_log
-from lanerisk.inputs.profile import load_profile
+from lanerisk.inputs.profile.loader import load_profile
 from lanerisk.inputs.recording import Recording
 from lanerisk.samples import Quantity
 

@@ -5,24 +5,24 @@ import math
 import cantools
 import pytest
 
-from lanerisk.inputs.decoder import Decoder
-from lanerisk.inputs.formula import reading
 from lanerisk.inputs.frames import bus_label, pack_frame, unpack_frames
-from lanerisk.inputs.profile import Profile
-from lanerisk.inputs.rules import Address, Rule, Tap
+from lanerisk.inputs.profile.decoder import Decoder
+from lanerisk.inputs.profile.formula import reading
+from lanerisk.inputs.profile.loader import Profile
+from lanerisk.inputs.profile.rules import Address, Rule, SignalSource
 from lanerisk.vehicle import Vehicle
 
 
 def decoded_by_name(signals, payloads):
     """The values in each payload of one message's signals, through the real decoder."""
     key = signals[0].key
-    taps = [Tap(signal, Address(key, 0xFFFF_FFFF, None)) for signal in signals]
+    sources = [SignalSource(signal, Address(key, 0xFFFF_FFFF, None)) for signal in signals]
     rules = {
-        index: Rule(reading(index, math.inf) * tap.signal.scale + tap.signal.offset, (tap,), None)
-        for index, tap in enumerate(taps)
+        index: Rule(reading(index, math.inf) * source.signal.scale + source.signal.offset, (source,), None)
+        for index, source in enumerate(sources)
     }
     frames = [pack_frame(index, key, len(data), bus_label(1), data) for index, data in enumerate(payloads)]
-    samples = Decoder(Profile(Vehicle(), rules, taps, [], {})).decode(unpack_frames(frames))
+    samples = Decoder(Profile(Vehicle(), rules, sources, [], {})).decode(unpack_frames(frames))
     values = [{} for _ in payloads]
     for time_s, index, value in samples.tolist():
         values[int(time_s)][signals[index].name] = value
@@ -49,7 +49,7 @@ def compare_with_cantools(signals, message, generator):
 
 
 def _is_paged(signal):
-    return signal.selector or signal.pdu_id is not None
+    return signal.multiplexer or signal.pdu_id is not None
 
 
 def _payload(signal, message, generator):
@@ -58,17 +58,19 @@ def _payload(signal, message, generator):
         stranger = b"\xff\xff\xfe\x01\x55" * generator.randint(0, pdu.length + 9 <= message.length)
         return stranger + (pdu.header_id << 8 | pdu.length).to_bytes(4) + _payload(signal, pdu, generator)
     data = bytearray(generator.randbytes(message.length))
-    while selector := signal.selector:
-        page = generator.randint(*generator.choice(signal.pages))
-        for place in range(selector.length):
-            position = selector.first_bit + place
+    while multiplexer := signal.multiplexer:
+        page = generator.randint(*generator.choice(signal.multiplexer_ranges))
+        for place in range(multiplexer.length):
+            position = multiplexer.first_bit + place
             position, power = (
-                (position ^ 7, selector.length - 1 - place) if selector.big_endian else (position, place)
+                (position ^ 7, multiplexer.length - 1 - place)
+                if multiplexer.big_endian
+                else (position, place)
             )
             data[position // 8] = (
                 data[position // 8] & ~(1 << position % 8) | (page >> power & 1) << position % 8
             )
-        signal = selector
+        signal = multiplexer
     return bytes(data)
 
 
@@ -144,7 +146,7 @@ class Arxml:
         )
 
     def multiplexed(self, *pages):
-        """The selector is the low four bits of the first byte."""
+        """The multiplexer is the low four bits of the first byte."""
         parts = [
             xml(
                 "DYNAMIC-PART-ALTERNATIVE",
@@ -153,9 +155,9 @@ class Arxml:
             )
             for code, signals in enumerate(pages)
         ]
-        selector = xml("SELECTOR-FIELD-START-POSITION", 0), xml("SELECTOR-FIELD-LENGTH", 4)
+        multiplexer = xml("SELECTOR-FIELD-START-POSITION", 0), xml("SELECTOR-FIELD-LENGTH", 4)
         dynamic = xml("DYNAMIC-PARTS/DYNAMIC-PART/DYNAMIC-PART-ALTERNATIVES", *parts)
-        return self._add("MULTIPLEXED-I-PDU", None, xml("LENGTH", 8), *selector, dynamic)
+        return self._add("MULTIPLEXED-I-PDU", None, xml("LENGTH", 8), *multiplexer, dynamic)
 
     def container(self, *pdus):
         held = [

@@ -8,8 +8,8 @@ from msgspec.structs import asdict, replace
 
 from lanerisk.errors import InputError
 from lanerisk.inputs.buses import BusConfig
+from lanerisk.inputs.profile.toml_file import convert, parse_toml
 from lanerisk.inputs.text import read_text
-from lanerisk.inputs.toml_file import convert, parse_toml
 from lanerisk.monitor.warning import WarningConfig
 
 LARGEST_CONFIG_MB = 1

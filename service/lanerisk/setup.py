@@ -5,11 +5,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from lanerisk.config import Config, LoadedConfig
-from lanerisk.inputs.profile import Profile, load_profile
-from lanerisk.inputs.profile_file import SHIPPED, ProfileFile
-from lanerisk.inputs.schema import listed
+from lanerisk.inputs.profile.loader import Profile, load_profile
+from lanerisk.inputs.profile.profile_file import SHIPPED, ProfileFile
+from lanerisk.inputs.profile.schema import listed
+from lanerisk.inputs.profile.toml_file import convert, parse_toml
 from lanerisk.inputs.text import read_text
-from lanerisk.inputs.toml_file import convert, parse_toml
 from lanerisk.model.parameters import Model
 from lanerisk.model.policy import Policy, tabulate
 from lanerisk.monitor.calibration import Calibration

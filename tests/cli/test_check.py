@@ -8,7 +8,7 @@ import pytest
 from can_logs import speed_frames
 from lanerisk.config import Config
 from lanerisk.errors import InputError
-from lanerisk.inputs.profile import load_profile
+from lanerisk.inputs.profile.loader import load_profile
 from lanerisk.samples import Quantity
 from lanerisk.study.check.traffic import Live
 from lanerisk.study.check.verdict import judge

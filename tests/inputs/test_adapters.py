@@ -18,7 +18,7 @@ from lanerisk.inputs import bus_reader, slcan
 from lanerisk.inputs.buses import BusConfig, bus_arguments
 from lanerisk.inputs.live import LiveInputs
 from lanerisk.inputs.ports import open_port
-from lanerisk.inputs.profile import load_profile
+from lanerisk.inputs.profile.loader import load_profile
 from live.rig import eventually
 
 PROFILE = load_profile(["reference"])

@@ -5,7 +5,7 @@ import pytest
 
 from lanerisk.config import Config
 from lanerisk.inputs.drive import read_drive
-from lanerisk.inputs.profile import load_profile
+from lanerisk.inputs.profile.loader import load_profile
 from lanerisk.study.check.traffic import Files
 from lanerisk.study.check.verdict import judge
 from support import SHARED, needs_shared

@@ -9,7 +9,7 @@ from can_logs import START_S, samples_of, speed_frames, speeds_kmh, values_of, w
 from lanerisk.errors import InputError
 from lanerisk.inputs import tables
 from lanerisk.inputs.drive import read_drive
-from lanerisk.inputs.profile import load_profile
+from lanerisk.inputs.profile.loader import load_profile
 from lanerisk.samples import Gaze, Quantity
 from lanerisk.study.fleet.drives import find_drives
 

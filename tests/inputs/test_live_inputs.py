@@ -15,7 +15,7 @@ from lanerisk.inputs import inbox
 from lanerisk.inputs.buses import BusConfig, bus_arguments
 from lanerisk.inputs.frames import ERROR, EXTENDED, REMOTE
 from lanerisk.inputs.live import LiveInputs
-from lanerisk.inputs.profile import load_profile
+from lanerisk.inputs.profile.loader import load_profile
 from lanerisk.inputs.slcan import SlcanPort
 from lanerisk.samples import Gaze, Quantity
 from live.rig import eventually

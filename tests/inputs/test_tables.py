@@ -11,7 +11,7 @@ from can_logs import samples_of
 from lanerisk.errors import InputError
 from lanerisk.inputs import recording
 from lanerisk.inputs.drive import read_drive
-from lanerisk.inputs.profile import load_profile
+from lanerisk.inputs.profile.loader import load_profile
 from lanerisk.inputs.tables import write_table
 from lanerisk.inputs.text import read_text
 from lanerisk.samples import SAMPLE, Gaze, Quantity

@@ -8,7 +8,7 @@ import pytest
 from lanerisk.config import Config
 from lanerisk.errors import InputError
 from lanerisk.inputs.frames import ERROR, EXTENDED, REMOTE, bus_label, pack_frame, unpack_frames
-from lanerisk.inputs.profile_file import SHIPPED
+from lanerisk.inputs.profile.profile_file import SHIPPED
 from lanerisk.live.playback import RecordedDrive
 from lanerisk.outputs import recorder as recorder_module
 from lanerisk.outputs.drive_folder import frame_lines, starting_files

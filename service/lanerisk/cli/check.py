@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 from lanerisk.cli.options import PROFILE, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config, given_settings
-from lanerisk.inputs.catalogue import ForeignDbcError
+from lanerisk.inputs.profile.catalogue import ForeignDbcError
 from lanerisk.live.playback import open_drive, outputs_for
 from lanerisk.outputs.kinds import FINDINGS
 from lanerisk.setup import Setup

@@ -11,7 +11,7 @@ from lanerisk.inputs.buses import BusConfig, bus_arguments, warn_if_active
 from lanerisk.inputs.frames import ERROR, bus_label, pack_frame
 from lanerisk.inputs.inbox import WAIT_S, FreshReader, Inbox
 from lanerisk.inputs.ports import Content, Port, open_port
-from lanerisk.inputs.rules import Address
+from lanerisk.inputs.profile.rules import Address
 from lanerisk.inputs.slcan import SlcanAdapter
 
 _LOST_IN_SILENCE = {"socketcan", "socketcand"}

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from lanerisk.errors import InputError
 from lanerisk.inputs.frames import EXTENDED, ID_BITS
-from lanerisk.inputs.rules import Address
+from lanerisk.inputs.profile.rules import Address
 from lanerisk.inputs.text import did_you_mean
 
 Options: TypeAlias = dict[str, Any]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from lanerisk.inputs.on_change import TELLING_SAMPLES, is_on_change, is_sampled
-from lanerisk.inputs.values import is_state
+from lanerisk.inputs.profile.values import is_state
 from lanerisk.samples import SAMPLE, Gaze, Quantity, Samples
 
 LATE_S = 0.3

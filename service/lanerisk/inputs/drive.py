@@ -10,16 +10,16 @@ import numpy as np
 from lanerisk.errors import InputError
 from lanerisk.inputs.clock_faults import Clocks
 from lanerisk.inputs.csv_reader import Header
-from lanerisk.inputs.decoder import Decoder
 from lanerisk.inputs.frames import id_text, senders
 from lanerisk.inputs.logs.formats import SUFFIXES, read_log
 from lanerisk.inputs.merge import merge
 from lanerisk.inputs.on_change import hold, tag_changes
 from lanerisk.inputs.parts import Part, Track, find_tracks, natural_order
-from lanerisk.inputs.profile import Profile
+from lanerisk.inputs.profile.decoder import Decoder
+from lanerisk.inputs.profile.loader import Profile
+from lanerisk.inputs.profile.values import Marker
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.tables import find_header, quantities_of, read_table
-from lanerisk.inputs.values import Marker
 from lanerisk.samples import Quantity, Samples
 
 log = logging.getLogger(__name__)

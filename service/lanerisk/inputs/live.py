@@ -12,13 +12,13 @@ import numpy as np
 from lanerisk.errors import InputError
 from lanerisk.inputs.bus_reader import BusHealth, BusReader
 from lanerisk.inputs.buses import BusConfig
-from lanerisk.inputs.decoder import Decoder
 from lanerisk.inputs.frames import ERROR, Frames, bus_label, unpack_frames
 from lanerisk.inputs.inbox import WAIT_S, Inbox
-from lanerisk.inputs.overlay import Overlay
-from lanerisk.inputs.profile import Profile
+from lanerisk.inputs.profile.decoder import Decoder
+from lanerisk.inputs.profile.loader import Profile
+from lanerisk.inputs.profile.overlay import Overlay
+from lanerisk.inputs.profile.values import Marker
 from lanerisk.inputs.sample_socket import Note, SampleSocket
-from lanerisk.inputs.values import Marker
 from lanerisk.samples import SAMPLE, Samples
 
 __all__ = ["BusConfig", "BusHealth", "LiveInputs"]
@@ -43,7 +43,7 @@ class LiveInputs:
     ) -> None:
         _check_names([config.title for config in buses], bus)
         self.decoder = Decoder(profile, bus)
-        addresses = [] if every_frame else list(dict.fromkeys(tap.address for tap in profile.taps))
+        addresses = [] if every_frame else list(dict.fromkeys(source.address for source in profile.sources))
         wants = functools.lru_cache(4096)(lambda key: every_frame or key == ERROR or self.decoder.wants(key))
         self._stopping = threading.Event()
         self._frame_inbox: Inbox[bytes] = Inbox(clock)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from lanerisk.inputs.values import is_state
+from lanerisk.inputs.profile.values import is_state
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.samples import SAMPLE, Gaze, Quantity, Samples
 

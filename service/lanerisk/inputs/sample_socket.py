@@ -14,8 +14,8 @@ import msgspec
 import zmq
 
 from lanerisk.inputs.inbox import FreshReader, Inbox
+from lanerisk.inputs.profile.values import COLUMNS, MARKER, TIME, allowed, parse_value
 from lanerisk.inputs.text import did_you_mean
-from lanerisk.inputs.values import COLUMNS, MARKER, TIME, allowed, parse_value
 from lanerisk.samples import Quantity
 from lanerisk.sockets import BoundSocket
 

@@ -11,9 +11,18 @@ import numpy as np
 from lanerisk.inputs import csv_reader
 from lanerisk.inputs.clock_faults import SET_BACK_S
 from lanerisk.inputs.csv_reader import Header, data_rows, plain_number
+from lanerisk.inputs.profile.values import (
+    COLUMNS,
+    MARKER,
+    TIME,
+    Marker,
+    allowed,
+    format_value,
+    is_state,
+    parse_value,
+)
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.text import did_you_mean
-from lanerisk.inputs.values import COLUMNS, MARKER, TIME, Marker, allowed, format_value, is_state, parse_value
 from lanerisk.samples import SAMPLE, Quantity, Samples
 
 BATCH_SAMPLES = 16_384

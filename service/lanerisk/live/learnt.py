@@ -49,7 +49,7 @@ def vehicle_identity(setup: Setup) -> str:
         name: {key: value for key, value in table.keys.items() if key not in _SAYS_NOTHING_OF_THE_CAR}
         for name, table in setup.profile.tables.items()
     }
-    layouts = sorted((s.key, s.start, s.length, s.scale, s.offset, s.unit) for s, _ in setup.profile.taps)
+    layouts = sorted((s.key, s.start, s.length, s.scale, s.offset, s.unit) for s, _ in setup.profile.sources)
     return _digest([tables, layouts, setup.model.steering_gain])
 
 

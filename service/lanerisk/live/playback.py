@@ -11,15 +11,15 @@ import numpy as np
 
 from lanerisk.config import Config, over_recorded
 from lanerisk.errors import InputError
-from lanerisk.inputs.decoder import Decoder
 from lanerisk.inputs.drive import read_drive
 from lanerisk.inputs.logs.candump import read_candump
-from lanerisk.inputs.overlay import Overlay
+from lanerisk.inputs.profile.decoder import Decoder
+from lanerisk.inputs.profile.overlay import Overlay
+from lanerisk.inputs.profile.toml_file import convert
+from lanerisk.inputs.profile.values import Marker
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.tables import find_header, read_table
 from lanerisk.inputs.text import read_text
-from lanerisk.inputs.toml_file import convert
-from lanerisk.inputs.values import Marker
 from lanerisk.live.learnt import vehicle_identity
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.monitor.calibration import Calibration

@@ -16,8 +16,8 @@ from msgspec import Struct
 
 from lanerisk.config import Config
 from lanerisk.inputs.frames import BUS_BYTES, DATA_BYTES, ERROR, EXTENDED, ID_BITS, REMOTE, Frames
-from lanerisk.inputs.profile_file import ProfileFile
-from lanerisk.inputs.values import COLUMNS, MARKER, TIME, Marker, format_value
+from lanerisk.inputs.profile.profile_file import ProfileFile
+from lanerisk.inputs.profile.values import COLUMNS, MARKER, TIME, Marker, format_value
 from lanerisk.monitor.calibration import Calibration
 from lanerisk.outputs.spreadsheet import guarded
 from lanerisk.samples import Samples

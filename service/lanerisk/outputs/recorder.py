@@ -11,7 +11,7 @@ from lanerisk.chore import Chore
 from lanerisk.config import Config
 from lanerisk.errors import InputError
 from lanerisk.inputs.frames import Frames
-from lanerisk.inputs.values import Marker
+from lanerisk.inputs.profile.values import Marker
 from lanerisk.outputs.drive_folder import FRAMES, MESSAGES, SAMPLES, frame_lines, sample_lines
 from lanerisk.outputs.drive_shelf import PRIVATE_FOLDER, Shelf
 from lanerisk.samples import Samples

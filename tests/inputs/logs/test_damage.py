@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from can_logs import samples_of, speed_frames, speeds_kmh, write_log
 from lanerisk.errors import InputError
-from lanerisk.inputs.profile import load_profile
+from lanerisk.inputs.profile.loader import load_profile
 from support import DATA
 
 MESSY = DATA / "messy"

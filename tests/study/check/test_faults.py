@@ -5,7 +5,7 @@ import pytest
 
 from can_logs import samples_of
 from lanerisk.config import Config
-from lanerisk.inputs.profile import load_profile
+from lanerisk.inputs.profile.loader import load_profile
 from lanerisk.samples import Quantity
 from lanerisk.setup import Setup
 from lanerisk.study.check.comparison import compare

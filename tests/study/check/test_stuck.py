@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lanerisk.config import Config
-from lanerisk.inputs.profile import load_profile
+from lanerisk.inputs.profile.loader import load_profile
 from lanerisk.study.check.traffic import Files
 from lanerisk.study.check.verdict import judge
 

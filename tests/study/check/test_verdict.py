@@ -1,7 +1,7 @@
 import pytest
 
 from lanerisk.config import Config
-from lanerisk.inputs.profile import load_profile
+from lanerisk.inputs.profile.loader import load_profile
 from lanerisk.study.check.candidates import Candidates
 from lanerisk.study.check.report import verdict_text
 from lanerisk.study.check.traffic import Files

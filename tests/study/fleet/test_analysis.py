@@ -4,7 +4,7 @@ import statistics
 
 import pytest
 
-from lanerisk.inputs.values import Marker
+from lanerisk.inputs.profile.values import Marker
 from lanerisk.monitor.risk import Risk
 from lanerisk.outputs.files import Outputs
 from lanerisk.study.fleet.analysis import Analyst, write_analysis

@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from lanerisk.inputs.profile import Profile
-from lanerisk.inputs.profile_file import Table
-from lanerisk.inputs.schema import TABLES
-from lanerisk.inputs.units import unit_size, units_of
+from lanerisk.inputs.profile.loader import Profile
+from lanerisk.inputs.profile.profile_file import Table
+from lanerisk.inputs.profile.schema import TABLES
+from lanerisk.inputs.profile.units import unit_size, units_of
 from lanerisk.samples import Quantity
 from lanerisk.study.check.faults import Correction
 

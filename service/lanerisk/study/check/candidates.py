@@ -7,10 +7,10 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from lanerisk.inputs.database import Database
-from lanerisk.inputs.schema import TABLES
-from lanerisk.inputs.signals import Signal
-from lanerisk.inputs.units import unit_size, units_of
+from lanerisk.inputs.profile.database import Database
+from lanerisk.inputs.profile.schema import TABLES
+from lanerisk.inputs.profile.signals import Signal
+from lanerisk.inputs.profile.units import unit_size, units_of
 from lanerisk.samples import Quantity
 from lanerisk.study.check.motion import MARKINGS
 

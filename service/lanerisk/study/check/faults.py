@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.inputs.profile import Profile
-from lanerisk.inputs.schema import TABLES
-from lanerisk.inputs.units import units_of
+from lanerisk.inputs.profile.loader import Profile
+from lanerisk.inputs.profile.schema import TABLES
+from lanerisk.inputs.profile.units import units_of
 from lanerisk.model.compiled import Floats
 from lanerisk.model.policy import FASTEST_MPS
 from lanerisk.samples import Quantity

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from lanerisk.inputs.frames import id_text
-from lanerisk.inputs.profile import Profile
+from lanerisk.inputs.profile.loader import Profile
+from lanerisk.inputs.profile.values import format_value, is_state
 from lanerisk.inputs.text import counted
-from lanerisk.inputs.values import format_value, is_state
 from lanerisk.samples import Quantity
 from lanerisk.study.check.physics import Evidence
 from lanerisk.study.check.survey import Survey
@@ -44,7 +44,9 @@ def verdict_text(verdict: Verdict, profile: Profile, hints: Sequence[str]) -> st
 def _source(quantity: Quantity, profile: Profile, columns: Mapping[Quantity, Path]) -> str:
     if quantity in columns:
         return columns[quantity].name
-    signals = [tap.signal for tap in profile.rules[quantity].triggers] if quantity in profile.rules else []
+    signals = (
+        [source.signal for source in profile.rules[quantity].triggers] if quantity in profile.rules else []
+    )
     return f"{id_text(signals[0].key)} {signals[0]}{', ...' * (len(signals) > 1)}" if signals else "-"
 
 

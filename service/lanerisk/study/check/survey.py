@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from lanerisk.inputs.values import is_state
+from lanerisk.inputs.profile.values import is_state
 from lanerisk.model.compiled import Floats
 from lanerisk.monitor.drive import LEAST_QUALITY
 from lanerisk.monitor.health import SHORTEST_STALE_S, STALE_PERIODS

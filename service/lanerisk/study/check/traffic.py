@@ -10,7 +10,7 @@ from lanerisk.inputs.drive import none_wanted, read_drive, size_of, table_column
 from lanerisk.inputs.frames import senders
 from lanerisk.inputs.live import LiveInputs
 from lanerisk.inputs.logs.formats import read_log
-from lanerisk.inputs.profile import Profile, load_profile
+from lanerisk.inputs.profile.loader import Profile, load_profile
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.tables import find_header
 from lanerisk.live.clock import Clock

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from lanerisk.inputs.profile import Profile
-from lanerisk.inputs.values import is_state
+from lanerisk.inputs.profile.loader import Profile
+from lanerisk.inputs.profile.values import is_state
 from lanerisk.model.policy import FASTEST_MPS
 from lanerisk.monitor.situation import ACTIVE_FROM_MPS
 from lanerisk.samples import Gaze, Quantity

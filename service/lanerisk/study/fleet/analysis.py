@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from lanerisk.inputs.values import Marker
+from lanerisk.inputs.profile.values import Marker
 from lanerisk.monitor.risk import Risk
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.kinds import Kind, table_of

@@ -2,7 +2,7 @@
 
 import re
 
-from lanerisk.inputs.signals import Signal
+from lanerisk.inputs.profile.signals import Signal
 
 _WORDS = (
     r"sna(?![a-z])|n/a|not.?(avail|valid|determ)|unavail|invalid|unknown|undefined|no.?data|fault|error|fail"

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from lanerisk.inputs.schema import TABLES
+from lanerisk.inputs.profile.schema import TABLES
 from lanerisk.samples import Quantity
 
 TIME = "time_s"

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lanerisk.errors import InputError
-from lanerisk.inputs.database import Database
 from lanerisk.inputs.frames import id_text
-from lanerisk.inputs.profile_file import SHIPPED, Table
-from lanerisk.inputs.schema import listed
-from lanerisk.inputs.signals import Signal
+from lanerisk.inputs.profile.database import Database
+from lanerisk.inputs.profile.profile_file import SHIPPED, Table
+from lanerisk.inputs.profile.schema import listed
+from lanerisk.inputs.profile.signals import Signal
 from lanerisk.inputs.text import did_you_mean
 
 

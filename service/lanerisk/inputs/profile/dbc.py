@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from lanerisk.inputs.frames import DATA_BYTES, id_text, key_by_size
-from lanerisk.inputs.signals import RefusedError, Signal, parse, signals_of
+from lanerisk.inputs.profile.signals import RefusedError, Signal, parse, signals_of
 
 MOST_PAGES = 65_536
 """cantools lists every value in a multiplexer's range."""
@@ -94,7 +94,7 @@ class DbcMessage:
         names = {stand_in: name for name, stand_in in stand_ins.items()}
         paged = {stand_ins[definition[1]] for definition in self.definitions if definition[2]}
         signals = signals_of(message, j1939=str(declared).upper() == "J1939", other_messages=(self.name,))
-        signals = [signal for signal in signals if signal.selector or signal.name not in paged]
+        signals = [signal for signal in signals if signal.multiplexer or signal.name not in paged]
         for signal in signals:
             signal.message = self.name if message.name == "M" else message.name
             signal.other_names = (names[signal.name],)
@@ -163,10 +163,10 @@ def _mended(keyword: str, rest: str, stand_ins: dict[str, str]) -> str:
         return ": " + rest.replace(":", "").strip()
     if keyword == "SG_MUL_VAL_":
         ranges = re.findall(r"\b(\d{1,20})\s*-\s*(\d{1,20})\b", rest)
-        selector = stand_ins.get("".join(rest.split()[:1]))
+        multiplexer = stand_ins.get("".join(rest.split()[:1]))
         if sum(max(int(high) - int(low) + 1, 0) for low, high in ranges) > MOST_PAGES:
             return "Absent 0-0"
-        return f"{selector} {', '.join(map('-'.join, ranges))}"
+        return f"{multiplexer} {', '.join(map('-'.join, ranges))}"
     return re.sub(r'\\"\s*$', '"', rest.removesuffix(";"))  # a last backslash would escape the quote
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lanerisk.inputs.catalogue import Catalogue
-from lanerisk.inputs.profile_file import ProfileFile, Table, combine
-from lanerisk.inputs.rules import Rule, RuleBuilder, Tap
-from lanerisk.inputs.schema import TABLES, Car
+from lanerisk.inputs.profile.catalogue import Catalogue
+from lanerisk.inputs.profile.profile_file import ProfileFile, Table, combine
+from lanerisk.inputs.profile.rules import Rule, RuleBuilder, SignalSource
+from lanerisk.inputs.profile.schema import TABLES, Car
 from lanerisk.samples import Quantity
 from lanerisk.vehicle import Vehicle
 
@@ -16,7 +16,7 @@ from lanerisk.vehicle import Vehicle
 class Profile:
     vehicle: Vehicle
     rules: dict[Quantity, Rule]
-    taps: list[Tap]
+    sources: list[SignalSource]
     files: list[ProfileFile]
     tables: dict[str, Table]
 
@@ -30,8 +30,10 @@ def load_profile(vehicles: Sequence[str], dbcs: Sequence[Path] = ()) -> Profile:
     files = [ProfileFile(str(vehicle)) for vehicle in vehicles or ["reference"]]
     tables = combine(files)
     catalogue = Catalogue(dbcs)
-    taps: list[Tap] = []
-    builders = {name: RuleBuilder(table, catalogue, taps) for name, table in tables.items() if name != "car"}
+    sources: list[SignalSource] = []
+    builders = {
+        name: RuleBuilder(table, catalogue, sources) for name, table in tables.items() if name != "car"
+    }
     rules = _by_quantity({name: builder.build() for name, builder in builders.items()}, tables)
     catalogue.require_all_used()
 
@@ -45,7 +47,7 @@ def load_profile(vehicles: Sequence[str], dbcs: Sequence[Path] = ()) -> Profile:
         delay_s={quantity: entry.delay_s for quantity, entry in entries.items() if entry.delay_s},
         sent_on_change=frozenset(quantity for quantity, entry in entries.items() if entry.sent_on_change),
     )
-    return Profile(vehicle, rules, taps, files, tables)
+    return Profile(vehicle, rules, sources, files, tables)
 
 
 def _by_quantity(built: dict[str, Rule], tables: dict[str, Table]) -> dict[Quantity, Rule]:

@@ -11,10 +11,10 @@ import pytest
 from can_logs import values_of
 from databases import Arxml, compare_with_cantools
 from lanerisk.errors import InputError
-from lanerisk.inputs.database import Database
-from lanerisk.inputs.decoder import Decoder
 from lanerisk.inputs.frames import bus_label, pack_frame, unpack_frames
-from lanerisk.inputs.profile import load_profile
+from lanerisk.inputs.profile.database import Database
+from lanerisk.inputs.profile.decoder import Decoder
+from lanerisk.inputs.profile.loader import load_profile
 from lanerisk.samples import Quantity
 
 KCD = """<NetworkDefinition xmlns="http://kayak.2codeornot2code.org/1.0"><Document/>
@@ -139,7 +139,7 @@ def test_a_broken_database_is_named(speeds, text, cause):
 
 def test_reading_a_database_loads_no_python_can_and_leaves_cantools_whole():
     program = (
-        "import sys; from lanerisk.inputs.signals import parse; parse('BO_ 1 M: 8 X', 'dbc');"
+        "import sys; from lanerisk.inputs.profile.signals import parse; parse('BO_ 1 M: 8 X', 'dbc');"
         "assert 'can' not in sys.modules; sys.modules['asammdf'] = None;"
         "import cantools; cantools.tester.Tester, cantools.database.load_string"
     )

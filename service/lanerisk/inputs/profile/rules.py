@@ -7,15 +7,15 @@ from functools import reduce
 from operator import add, mul
 from typing import NamedTuple
 
-from lanerisk.inputs.catalogue import Catalogue
-from lanerisk.inputs.formula import Formula, constant, reading
 from lanerisk.inputs.frames import EXTENDED, ID_BITS
-from lanerisk.inputs.invalid_values import invalid_raws, valid_ranges
-from lanerisk.inputs.profile_file import Table
-from lanerisk.inputs.schema import TABLES, Condition, Measurement, State, Test, listed
-from lanerisk.inputs.signals import Signal
+from lanerisk.inputs.profile.catalogue import Catalogue
+from lanerisk.inputs.profile.formula import Formula, constant, reading
+from lanerisk.inputs.profile.invalid_values import invalid_raws, valid_ranges
+from lanerisk.inputs.profile.profile_file import Table
+from lanerisk.inputs.profile.schema import TABLES, Condition, Measurement, State, Test, listed
+from lanerisk.inputs.profile.signals import Signal
+from lanerisk.inputs.profile.units import unit_size, units_of
 from lanerisk.inputs.text import did_you_mean
-from lanerisk.inputs.units import unit_size, units_of
 
 OLDEST_COMPANION_S = 1.5
 """A signal from another message, such as a validity flag, stops counting after this long."""
@@ -34,7 +34,7 @@ class Address(NamedTuple):
     bus: str | None
 
 
-class Tap(NamedTuple):
+class SignalSource(NamedTuple):
     signal: Signal
     address: Address
 
@@ -42,30 +42,30 @@ class Tap(NamedTuple):
 @dataclass(frozen=True)
 class Rule:
     formula: Formula
-    triggers: tuple[Tap, ...]
+    triggers: tuple[SignalSource, ...]
     """A sample is made whenever one of these arrives."""
-    counter: Tap | None
+    counter: SignalSource | None
 
 
 class RuleBuilder:
-    """Adds the signals that it needs to `taps`, where their places are their numbers in formulas."""
+    """Adds the signals that it needs to `sources`, where their places are their numbers in formulas."""
 
-    def __init__(self, table: Table, catalogue: Catalogue, taps: list[Tap]) -> None:
-        self._table, self._catalogue, self._taps = table, catalogue, taps
+    def __init__(self, table: Table, catalogue: Catalogue, sources: list[SignalSource]) -> None:
+        self._table, self._catalogue, self._sources = table, catalogue, sources
         self._kind = TABLES[table.name]
         self.entry: Measurement | State = table.as_a(State) if self._kind.codes else table.as_a(Measurement)
 
     def build(self) -> Rule:
         entry = self.entry
         if isinstance(entry, Measurement):
-            formula, triggers = self._measurement(entry), [self._tap(None, "signal")]
+            formula, triggers = self._measurement(entry), [self._source(None, "signal")]
         else:
             formula, triggers = self._state(entry)
         if entry.valid:
             formula = self._condition(entry.valid, "valid").choose(formula, math.nan)
         if entry.not_available:
             formula = self._condition([*entry.not_available], "not_available").choose(math.nan, formula)
-        counter = self._tap(entry.counter, "counter") if entry.counter else None
+        counter = self._source(entry.counter, "counter") if entry.counter else None
         if counter and any(trigger.address != counter.address for trigger in triggers):
             raise self._table.fault(
                 "counter", f"needs a counter in the message {triggers[0].signal.message}."
@@ -73,7 +73,7 @@ class RuleBuilder:
         return Rule(formula, tuple(triggers), counter)
 
     def _measurement(self, entry: Measurement) -> Formula:
-        lead = self._tap(None, "signal")
+        lead = self._source(None, "signal")
         if entry.levels:
             value = constant(math.nan)
             for raw, level in enumerate(entry.levels):
@@ -81,23 +81,25 @@ class RuleBuilder:
         else:
             value = self._in_si(lead, entry.unit)
         for name in listed(entry.plus):
-            value += self._in_si(self._tap(name, "plus"), entry.unit)
+            value += self._in_si(self._source(name, "plus"), entry.unit)
         if entry.negative_when:
             positive = self._unless_invalid(self._tested([entry.negative_when], "negative_when"), constant(1))
             value *= self._condition(entry.negative_when, "negative_when").choose(-1, positive)
         return value * entry.scale + entry.offset
 
-    def _in_si(self, tap: Tap, unit: str | None) -> Formula:
-        size = unit_size(unit or tap.signal.unit, self._kind.dimension)
+    def _in_si(self, source: SignalSource, unit: str | None) -> Formula:
+        size = unit_size(unit or source.signal.unit, self._kind.dimension)
         if size is None:
             cause = (
-                f'"{unit}" is not a unit of' if unit else f"the database gives {tap.signal} no known unit of"
+                f'"{unit}" is not a unit of'
+                if unit
+                else f"the database gives {source.signal} no known unit of"
             )
             choices = " or ".join(f'"{name}"' for name in units_of(self._kind.dimension))
             raise self._table.fault("unit", f"{cause} {self._kind.dimension}. Set unit = {choices}.")
-        return self._scaled(tap) * size
+        return self._scaled(source) * size
 
-    def _state(self, entry: State) -> tuple[Formula, list[Tap]]:
+    def _state(self, entry: State) -> tuple[Formula, list[SignalSource]]:
         codes = self._kind.codes
         when = entry.when or self._evident_states()
         for state in {*when, entry.otherwise or next(iter(codes))} - codes.keys():
@@ -113,19 +115,19 @@ class RuleBuilder:
             raise self._table.fault("when", f"can never find the eyes off the road. {remedy}")
         value = constant(codes[entry.otherwise] if entry.otherwise else 0)
         tested = self._tested(when.values(), "when")
-        own = [self._tap(None, "signal")] if entry.signal else []
+        own = [self._source(None, "signal")] if entry.signal else []
         value = self._unless_invalid(dict.fromkeys(own + tested), value)
         for state, condition in reversed(holds.items()):
             value = condition.choose(codes[state], value)
         return value, tested
 
-    def _tested(self, conditions: Iterable[Condition], key: str) -> list[Tap]:
+    def _tested(self, conditions: Iterable[Condition], key: str) -> list[SignalSource]:
         tests = [test for condition in conditions for test in _tests(condition)]
-        return list(dict.fromkeys(self._tap(test.signal, key) for test in tests))
+        return list(dict.fromkeys(self._source(test.signal, key) for test in tests))
 
     def _evident_states(self) -> dict[str, Condition]:
         """Without `when`, a switch is one bit, and other states must have our names in the DBC."""
-        signal, codes = self._tap(None, "signal").signal, self._kind.codes
+        signal, codes = self._source(None, "signal").signal, self._kind.codes
         names = sorted({*signal.value_names.values()})
         if names and all(name.lower() in codes for name in names):
             return {name.lower(): [name] for name in names}
@@ -140,15 +142,17 @@ class RuleBuilder:
         return reduce(mul, (self._test(test, key) for test in _tests(condition)))
 
     def _test(self, test: Test, key: str) -> Formula:
-        tap = self._tap(test.signal, key)
+        source = self._source(test.signal, key)
         if bool(test.values) == (math.isfinite(test.min) or math.isfinite(test.max)):
-            raise self._table.fault(key, f"must test {tap.signal} with `values`, or else `min` and `max`.")
+            raise self._table.fault(key, f"must test {source.signal} with `values`, or else `min` and `max`.")
         if test.values:
-            return self._one_of(tap, [raw for value in test.values for raw in self._raws(value, tap, key)])
-        return self._scaled(tap).within(test.min, test.max)
+            return self._one_of(
+                source, [raw for value in test.values for raw in self._raws(value, source, key)]
+            )
+        return self._scaled(source).within(test.min, test.max)
 
-    def _raws(self, value: int | str, tap: Tap, key: str) -> list[int]:
-        signal, names = tap.signal, tap.signal.value_names
+    def _raws(self, value: int | str, source: SignalSource, key: str) -> list[int]:
+        signal, names = source.signal, source.signal.value_names
         if isinstance(value, int):
             if not -(2**signal.length) < value < 2**signal.length:
                 raise self._table.fault(key, f"{signal} cannot be {value}. Give its raw, unscaled value.")
@@ -158,36 +162,38 @@ class RuleBuilder:
             raise self._table.fault(key, f'{signal} has no value called "{value}".{remedy}')
         return [raw for raw, name in names.items() if name == value]
 
-    def _one_of(self, tap: Tap, raws: list[int]) -> Formula:
-        length = tap.signal.length
-        if tap.signal.signed:  # 0x8000 is a common way to write -32768
+    def _one_of(self, source: SignalSource, raws: list[int]) -> Formula:
+        length = source.signal.length
+        if source.signal.signed:  # 0x8000 is a common way to write -32768
             raws = [raw - 2**length if raw >= 2 ** (length - 1) else raw for raw in raws]
-        return reduce(add, (self._raw(tap).within(raw, raw) for raw in raws))
+        return reduce(add, (self._raw(source).within(raw, raw) for raw in raws))
 
-    def _scaled(self, tap: Tap) -> Formula:
-        return self._unless_invalid([tap], self._raw(tap) * tap.signal.scale + tap.signal.offset)
+    def _scaled(self, source: SignalSource) -> Formula:
+        return self._unless_invalid([source], self._raw(source) * source.signal.scale + source.signal.offset)
 
-    def _unless_invalid(self, taps: Iterable[Tap], value: Formula) -> Formula:
-        for tap in taps:
-            is_j1939 = self._is_j1939(tap.signal)
-            if raws := invalid_raws(tap.signal, is_j1939):
-                value = self._one_of(tap, raws).choose(math.nan, value)
-            for low, high in valid_ranges(tap.signal, is_j1939):
-                value = self._raw(tap).within(low, high).choose(value, math.nan)
+    def _unless_invalid(self, sources: Iterable[SignalSource], value: Formula) -> Formula:
+        for source in sources:
+            is_j1939 = self._is_j1939(source.signal)
+            if raws := invalid_raws(source.signal, is_j1939):
+                value = self._one_of(source, raws).choose(math.nan, value)
+            for low, high in valid_ranges(source.signal, is_j1939):
+                value = self._raw(source).within(low, high).choose(value, math.nan)
         return value
 
-    def _raw(self, tap: Tap) -> Formula:
-        return reading(self._taps.index(tap), math.inf if self.entry.sent_on_change else OLDEST_COMPANION_S)
+    def _raw(self, source: SignalSource) -> Formula:
+        return reading(
+            self._sources.index(source), math.inf if self.entry.sent_on_change else OLDEST_COMPANION_S
+        )
 
-    def _tap(self, name: str | None, key: str) -> Tap:
+    def _source(self, name: str | None, key: str) -> SignalSource:
         if not (found := name or self.entry.signal):
             raise self._table.fault(key, 'names no signal. Add signal = "MESSAGE.Signal".')
         signal = self._catalogue.find(found, self._table, key if name else "signal")
         address = self._address(signal)
-        for needed in (*signal.selectors, signal):
-            if Tap(needed, address) not in self._taps:
-                self._taps.append(Tap(needed, address))
-        return Tap(signal, address)
+        for needed in (*signal.multiplexers, signal):
+            if SignalSource(needed, address) not in self._sources:
+                self._sources.append(SignalSource(needed, address))
+        return SignalSource(signal, address)
 
     def _is_j1939(self, signal: Signal) -> bool:
         return bool(signal.key & EXTENDED) and (

@@ -8,8 +8,8 @@ import pytest
 
 from can_logs import samples_of, values_of
 from lanerisk.errors import InputError
-from lanerisk.inputs.profile import load_profile
-from lanerisk.inputs.profile_file import ProfileFile, shipped_profiles
+from lanerisk.inputs.profile.loader import load_profile
+from lanerisk.inputs.profile.profile_file import ProfileFile, shipped_profiles
 from lanerisk.samples import Gaze, Quantity
 from support import SHARED, needs_shared
 

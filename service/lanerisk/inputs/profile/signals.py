@@ -48,9 +48,9 @@ class Signal:
     """The database's name for it, if the database has several."""
     pdu_id: int | None = None
     """The header ID of its PDU, if the frame is an AUTOSAR container. `start` counts from that PDU."""
-    selector: "Signal | None" = None
-    """The multiplexer, which must lie in one of the ranges of `pages` for this signal to be there."""
-    pages: list[tuple[int, int]] = field(default_factory=list)
+    multiplexer: "Signal | None" = None
+    """Its raw value must lie in one of `multiplexer_ranges` for this signal to be there."""
+    multiplexer_ranges: list[tuple[int, int]] = field(default_factory=list)
     other_messages: tuple[str, ...] = ()
     other_names: tuple[str, ...] = ()
     """A profile may use these too: a DBC's abbreviations of long names, or the name of a container."""
@@ -73,9 +73,9 @@ class Signal:
         return self.start ^ 7 if self.big_endian else self.start
 
     @property
-    def selectors(self) -> list["Signal"]:
+    def multiplexers(self) -> list["Signal"]:
         """The multiplexers that lead to this signal, outermost first."""
-        return [*self.selector.selectors, self.selector] if self.selector else []
+        return [*self.multiplexer.multiplexers, self.multiplexer] if self.multiplexer else []
 
     @property
     def encoding(self) -> tuple[object, ...]:
@@ -110,20 +110,20 @@ def signals_of(message: "cantools.Message", **shared: Any) -> list[Signal]:
 
 
 def _selected_by(
-    selector: Signal | None, message: "cantools.Message", shared: dict[str, Any]
+    multiplexer: Signal | None, message: "cantools.Message", shared: dict[str, Any]
 ) -> list[Signal]:
     signals: dict[tuple[object, ...], Signal] = {}
     below = []
     for theirs in message.signals:
-        if theirs.multiplexer_signal != (selector and selector.name):
+        if theirs.multiplexer_signal != (multiplexer and multiplexer.name):
             continue
         ours = _signal(theirs, message, shared)
         if ours.length > 64 or not 0 <= ours.first_bit <= 8 * DATA_BYTES - ours.length:
             continue
         # Outside DBC, a signal that is on several pages is listed once for each.
         signal = signals.setdefault((ours.name, *ours.encoding), ours)
-        signal.selector = selector
-        signal.pages += _ranges(theirs.multiplexer_ids or ())
+        signal.multiplexer = multiplexer
+        signal.multiplexer_ranges += _ranges(theirs.multiplexer_ids or ())
         if theirs.is_multiplexer and signal is ours:
             below += _selected_by(signal, message, shared)
     return [*signals.values(), *below]

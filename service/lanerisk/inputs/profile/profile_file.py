@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 import msgspec
 
 from lanerisk.errors import InputError
-from lanerisk.inputs.schema import TABLES, Origin, Preamble
+from lanerisk.inputs.profile.schema import TABLES, Origin, Preamble
+from lanerisk.inputs.profile.toml_file import parse_toml
 from lanerisk.inputs.text import did_you_mean, read_text
-from lanerisk.inputs.toml_file import parse_toml
 
 SHIPPED = Path(str(files("lanerisk_dbc")))
 LARGEST_PROFILE_MB = 1

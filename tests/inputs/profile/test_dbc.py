@@ -8,8 +8,8 @@ import pytest
 from can_logs import samples_of, speeds_kmh, values_of
 from databases import compare_with_cantools, decoded_by_name
 from lanerisk.errors import InputError
-from lanerisk.inputs.database import Database
-from lanerisk.inputs.profile import load_profile
+from lanerisk.inputs.profile.database import Database
+from lanerisk.inputs.profile.loader import load_profile
 from lanerisk.samples import Quantity
 from support import DATA, SHARED, needs_shared
 
@@ -148,7 +148,7 @@ def test_each_way_to_declare_j1939(database_of, declaration, is_j1939):
 
 def compare_alone(signal, message, generator):
     """cantools cannot decode a message whose signals overlap, so it gets them one by one."""
-    signals = [*signal.selectors, signal]
+    signals = [*signal.multiplexers, signal]
     theirs = [message.get_signal_by_name(signal.name) for signal in signals]
     return compare_with_cantools(signals, cantools.database.Message(1, "M", 64, theirs), generator) == len(
         signals

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from lanerisk.errors import InputError
-from lanerisk.inputs.arxml import read_frames
-from lanerisk.inputs.dbc import read_messages
 from lanerisk.inputs.frames import id_text
-from lanerisk.inputs.signals import RefusedError, Signal, parse, signals_of
+from lanerisk.inputs.profile.arxml import read_frames
+from lanerisk.inputs.profile.dbc import read_messages
+from lanerisk.inputs.profile.signals import RefusedError, Signal, parse, signals_of
 from lanerisk.inputs.text import read_text
 
 LARGEST_DATABASE_MB = 256
@@ -80,7 +80,7 @@ class Database:
                 found += [signal for signal in part.signals if signal.is_called(name)]
         # A long name's abbreviation can be another signal's whole name.
         found = [signal for signal in found if signal.name == words[-1]] or found
-        return list({(*signal.encoding, *signal.pages): signal for signal in found}.values())
+        return list({(*signal.encoding, *signal.multiplexer_ranges): signal for signal in found}.values())
 
     def messages_at(self, key: int) -> list[str]:
         """The names of the messages that have this ID."""

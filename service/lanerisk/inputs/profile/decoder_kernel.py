@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lanerisk.inputs.formula import evaluate
 from lanerisk.inputs.frames import BUS_BYTES, Frames
+from lanerisk.inputs.profile.formula import evaluate
 from lanerisk.model.compiled import Record, entry, inlined
 from lanerisk.samples import Samples
 
@@ -27,7 +27,7 @@ MESSAGE = np.dtype(
     ]
 )
 FIELD = np.dtype(
-    _integers("reading first_bit length big_endian signed floating pdu_id selector first_page last_page")
+    _integers("reading first_bit length big_endian signed floating pdu_id multiplexer first_page last_page")
 )
 OUTPUT = np.dtype(_integers("quantity trigger counter first_step end_step"))
 
@@ -85,9 +85,9 @@ def _admit(message: Record, frame: Record) -> bool:
 @inlined
 def _read(field: Record, frame: Record, number: int, readings: NDArray[np.void]) -> bool:
     """Updates the field's reading if this frame is of its page. False if the frame is too short for it."""
-    if field.selector != NONE:
-        selector = readings[field.selector]
-        if selector.frame != number or not field.first_page <= selector.raw <= field.last_page:
+    if field.multiplexer != NONE:
+        multiplexer = readings[field.multiplexer]
+        if multiplexer.frame != number or not field.first_page <= multiplexer.raw <= field.last_page:
             return True
     start, end = _payload(field.pdu_id, frame)
     if start == NONE:

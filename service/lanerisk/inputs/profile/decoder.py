@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from lanerisk.inputs.decoding import FIELD, MESSAGE, NONE, OUTPUT, decode
-from lanerisk.inputs.formula import READING, STEP, Step
 from lanerisk.inputs.frames import Frames, bus_label, bus_name, id_text
-from lanerisk.inputs.profile import Profile
-from lanerisk.inputs.rules import Address, Tap
+from lanerisk.inputs.profile.decoder_kernel import FIELD, MESSAGE, NONE, OUTPUT, decode
+from lanerisk.inputs.profile.formula import READING, STEP, Step
+from lanerisk.inputs.profile.loader import Profile
+from lanerisk.inputs.profile.rules import Address, SignalSource
 from lanerisk.samples import SAMPLE, Samples
 
 _Row = tuple[int, ...]
@@ -15,7 +15,7 @@ _Row = tuple[int, ...]
 class Decoder:
     def __init__(self, profile: Profile, bus: str | None = None) -> None:
         """`bus` is where to look for the messages whose bus the profile does not name."""
-        self._signals = {tap.address: tap.signal for tap in profile.taps}
+        self._signals = {source.address: source.signal for source in profile.sources}
         self._messages = np.zeros(len(self._signals), MESSAGE)
         fields: list[_Row] = []
         outputs: list[_Row] = []
@@ -28,10 +28,10 @@ class Decoder:
             message["key"], message["mask"], message["rival"] = address.key, address.mask, NONE
             message["bus"] = list(bus_label(address.bus or bus or ""))
             message["first_field"], message["first_output"] = len(fields), len(outputs)
-            fields += _fields(profile.taps, address)
+            fields += _fields(profile.sources, address)
             outputs += [(*row, *spans[row[0]]) for row in _outputs(profile, address)]
             message["end_field"], message["end_output"] = len(fields), len(outputs)
-        readings = np.array([(np.nan, np.nan, NONE, False)] * len(profile.taps), READING)
+        readings = np.array([(np.nan, np.nan, NONE, False)] * len(profile.sources), READING)
         tables = np.array(fields, FIELD), np.array(outputs, OUTPUT), np.array(steps, STEP)
         self._state = self._messages, *tables, readings, np.zeros(len(steps))
         self._most_per_frame = len(outputs)
@@ -79,21 +79,30 @@ class Decoder:
         return f"{signal.message} ({id_text(signal.key)})"
 
 
-def _fields(taps: list[Tap], address: Address) -> list[_Row]:
-    """In the order of the taps, in which a multiplexer precedes the signals that it selects."""
+def _fields(sources: list[SignalSource], address: Address) -> list[_Row]:
+    """In the order of the sources, in which a multiplexer precedes the signals that it selects."""
     rows: list[_Row] = []
-    for index, (signal, its_address) in enumerate(taps):
+    for index, (signal, its_address) in enumerate(sources):
         if its_address == address:
             layout = signal.first_bit, signal.length, signal.big_endian, signal.signed, signal.floating
-            selector = taps.index(Tap(signal.selector, address)) if signal.selector else NONE
+            multiplexer = (
+                sources.index(SignalSource(signal.multiplexer, address)) if signal.multiplexer else NONE
+            )
             pdu_id = NONE if signal.pdu_id is None else signal.pdu_id
-            rows += [(index, *layout, pdu_id, selector, *pages) for pages in signal.pages or [(0, 0)]]
+            rows += [
+                (index, *layout, pdu_id, multiplexer, *pages)
+                for pages in signal.multiplexer_ranges or [(0, 0)]
+            ]
     return rows
 
 
 def _outputs(profile: Profile, address: Address) -> list[_Row]:
     return [
-        (quantity, profile.taps.index(trigger), profile.taps.index(rule.counter) if rule.counter else NONE)
+        (
+            quantity,
+            profile.sources.index(trigger),
+            profile.sources.index(rule.counter) if rule.counter else NONE,
+        )
         for quantity, rule in profile.rules.items()
         for trigger in rule.triggers
         if trigger.address == address

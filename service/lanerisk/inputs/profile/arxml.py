@@ -10,7 +10,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from lanerisk.inputs.frames import EXTENDED, id_text
-from lanerisk.inputs.signals import RefusedError, Signal, parse, signals_of
+from lanerisk.inputs.profile.signals import RefusedError, Signal, parse, signals_of
 
 _HOLDERS = "AR-PACKAGE", "CAN-CLUSTER", "CAN-PHYSICAL-CHANNEL", "PHYSICAL-CHANNEL"
 _FRAME = "CAN-FRAME-TRIGGERING"

@@ -8,9 +8,9 @@ import pytest
 
 from can_logs import samples_of, values_of
 from lanerisk.errors import InputError
-from lanerisk.inputs.decoder import Decoder
 from lanerisk.inputs.frames import bus_label, key_by_size, pack_frame, unpack_frames
-from lanerisk.inputs.profile import load_profile
+from lanerisk.inputs.profile.decoder import Decoder
+from lanerisk.inputs.profile.loader import load_profile
 from lanerisk.samples import Gaze, Quantity, TurnSignal
 from support import DATA
 

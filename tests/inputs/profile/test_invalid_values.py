@@ -3,9 +3,9 @@ import math
 import pytest
 
 from can_logs import values_of
-from lanerisk.inputs.decoder import Decoder
 from lanerisk.inputs.frames import EXTENDED, bus_label, pack_frame, unpack_frames
-from lanerisk.inputs.profile import load_profile
+from lanerisk.inputs.profile.decoder import Decoder
+from lanerisk.inputs.profile.loader import load_profile
 
 NAN = math.nan
 KEY = EXTENDED | 0x18FEF100
