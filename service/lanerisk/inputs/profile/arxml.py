@@ -92,7 +92,7 @@ class ArxmlFrame:
         return names
 
     def _misread(self, elements: list[_Element]) -> dict[str, str]:
-        causes = {}
+        causes: dict[str, str] = {}
         for element in elements:
             pattern, cause = _MISREAD.get(element.tag, ("", ""))
             if pattern and re.compile(pattern).search(self._text, *element.spans[0]):
