@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from lanerisk.errors import InputError
-from lanerisk.inputs.profile_file import SHIPPED
+from lanerisk.inputs.profile.profile_file import SHIPPED
 from support import DATA, KNOWN_MODEL, in_process, read_rows
 
 WRITERS = [

@@ -9,7 +9,7 @@ import pytest
 
 from lanerisk.config import Config, load_config
 from lanerisk.errors import InputError
-from lanerisk.inputs.profile_file import SHIPPED
+from lanerisk.inputs.profile.profile_file import SHIPPED
 from lanerisk.live.playback import RecordedDrive
 from lanerisk.monitor.warning import WarningConfig
 from lanerisk.outputs.drive_folder import starting_files
