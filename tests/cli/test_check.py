@@ -25,6 +25,10 @@ def test_a_new_car_from_its_dbc_to_a_profile_that_passes(tmp_path):
     lanerisk("simulate", "--minutes", 2, "--model", "model.toml", "--out", "drive.log", cwd=tmp_path)
     lanerisk("check", "drive.log", "--dbc", "car.dbc", "--out", "car.toml", cwd=tmp_path)
 
+    draft = (tmp_path / "car.toml").read_text()
+    assert re.findall(r"^(scale = .*|unit = \S*)", draft, re.MULTILINE) == ['unit = "km/h"', "scale = -1"]
+
+    (tmp_path / "car.toml").write_text(re.sub(r"(?m)^(scale|unit) = .*\n", "", draft))
     found = lanerisk("check", "drive.log", "--vehicle", "car.toml", cwd=tmp_path, status=1).stdout
     changes = re.findall(r"Change +car\.toml, line (\d+): under (\S+), set (.*)", found)
     assert [change[1:] for change in changes] == [("[steering]", "scale = -1"), ("[speed]", 'unit = "km/h"')]

@@ -12,8 +12,9 @@ from lanerisk.live.playback import open_drive, outputs_for
 from lanerisk.outputs.kinds import FINDINGS
 from lanerisk.setup import Setup
 from lanerisk.study.check.candidates import Candidates
+from lanerisk.study.check.draft import draft_profile
 from lanerisk.study.check.report import profile_text, verdict_text
-from lanerisk.study.check.traffic import Live, Played
+from lanerisk.study.check.traffic import Files, Live, Played
 from lanerisk.study.check.verdict import judge
 from lanerisk.study.fleet.drives import find_drive
 
@@ -51,10 +52,10 @@ def check(
 
     problems = []
     if profile is None:
-        text = Candidates(config.dbc, traffic.senders() if traffic else set()).draft(
-            out.parent if out else Path()
-        )
-        log.info("Drafted a profile. Nothing is tested until you give it with --vehicle.")
+        candidates = Candidates(config.dbc, traffic.senders() if traffic else set(), config.bus)
+        recording = Files(playback.files, config) if logs else traffic  # to be read with the draft
+        text = draft_profile(candidates, out.parent if out else Path(), recording)
+        log.info("Drafted a profile. Finish it, then test it with --vehicle.")
     elif traffic is None:
         text = profile_text(profile)
     else:

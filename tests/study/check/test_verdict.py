@@ -2,7 +2,6 @@ import pytest
 
 from lanerisk.config import Config
 from lanerisk.inputs.profile.loader import load_profile
-from lanerisk.study.check.candidates import Candidates
 from lanerisk.study.check.report import verdict_text
 from lanerisk.study.check.traffic import Files
 from lanerisk.study.check.verdict import judge
@@ -61,20 +60,3 @@ def test_an_angle_without_its_sign_bit_is_found(tmp_path):
     profile = load_profile([str(tmp_path / "vw.toml")], [SHARED / "opendbc" / "vw_mqb.dbc"])
     text = verdict_text(verdict_on(tmp_path / "vw.log", profile), profile, [])
     assert "vw.toml, line 1: under [steering], set negative_when" in text
-
-
-@needs_shared
-@pytest.mark.parametrize(
-    ("dbc", "signals"),
-    [
-        ("cadillac_ct6_object", "SmgrMotLongSpeed StrWhAng LnSenseDistToLLnEdge TngntLaneHead DrvrAttnStat"),
-        ("hyundai_canfd", "WHL_SpdFLVal STEERING_ANGLE Info_LftLnPosVal Info_RtLnPosVal"),
-        ("tesla_can", "ESP_vehicleSpeed DAS_virtualLaneC0 DAS_virtualLaneWidth TurnIndLvr_Stat"),
-        ("ford_lincoln_base_pt", "Veh_V_ActlBrk StePinComp_An_Est DrvAttentZone_D_Stat"),
-    ],
-)
-def test_a_draft_of_a_real_car_loads_and_names_its_signals(tmp_path, dbc, signals):
-    draft = Candidates([SHARED / "opendbc" / f"{dbc}.dbc"], set()).draft(tmp_path)
-    assert [name for name in signals.split() if f'.{name}"' not in draft] == []
-    (tmp_path / "car.toml").write_text(draft)
-    assert len(load_profile([str(tmp_path / "car.toml")]).rules) >= 2

@@ -35,6 +35,8 @@ from lanerisk.study.check.physics import (
 
 SPEED = Quantity.SPEED_MPS
 SHORTEST_S = 10.0
+ONE_SIDED = 0.9
+"""The share of the time for which a value must have one sign."""
 USUAL_TOP_SPEED_MPS = 24.0
 LANE_WIDTH_M = 2.0, 3.5, 6.5
 """The narrowest, the usual and the widest."""
@@ -74,10 +76,16 @@ def find_faults(signals: Signals, profile: Profile) -> tuple[list[Fault], list[E
     return [*faults, *_wrong_delays(telling, signals, profile)], evidence
 
 
+def shows_side(signals: Signals, marking: Quantity) -> bool:
+    """The recording has enough of this marking, on one side, to tell its sign."""
+    values = _while_moving(signals.get(marking), signals)
+    return values is not None and bool(max(np.mean(values < 0), np.mean(values > 0)) > ONE_SIDED)
+
+
 def _wrong_sides(signals: Signals) -> Iterator[Fault]:
     for quantity, sign in ((SPEED, 1), (Quantity.LEFT_LINE_M, 1), (Quantity.RIGHT_LINE_M, -1)):
         values = _while_moving(signals.get(quantity), signals)
-        if values is not None and np.mean(sign * values < 0) > 0.9:
+        if values is not None and np.mean(sign * values < 0) > ONE_SIDED:
             seen = f"{NAMES[quantity]} is about {np.median(values):+.3g}"
             yield Fault([f"{seen}, but forward and left count as positive"], [[Correction((quantity,), -1)]])
 
