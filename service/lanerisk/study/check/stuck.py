@@ -51,7 +51,8 @@ def find_stuck(signals: Signals, samples: Samples, vehicle: Vehicle) -> Iterator
         return
     is_driving = np.abs(speed) >= SLOWEST_MPS
     # A camera that sees no lane may hold its heading and curvature.
-    has_lane = np.any([np.isfinite(signals[side]) for side in MARKINGS if side in signals] or [True], axis=0)
+    markings = [signals[side] for side in MARKINGS if side in signals]
+    has_lane = np.isfinite(markings).any(axis=0) if markings else is_driving
     for quantity, witnesses in _witnesses(signals, vehicle).items():
         counts = is_driving & (has_lane | (quantity in (STEERING, YAW_RATE)))
         moments = np.flatnonzero(counts & np.isfinite(signals[quantity]))
