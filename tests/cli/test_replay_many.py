@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 
@@ -10,13 +11,13 @@ from support import LANERISK, free_address, lanerisk, read_rows
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    """Two drives and a bad file, replayed on this machine's cores."""
+    """Two drives and a bad file with a name in Latin-1, replayed on this machine's cores."""
     folder = tmp_path_factory.mktemp("study")
     lanerisk("simulate", "--minutes", 0.3, "--out", folder / "logs" / "a.log")
     shutil.copy(folder / "logs" / "a.log", folder / "logs" / "=b.log")
     with (folder / "logs" / "=b.log").open("ab") as file:
         file.write(bytes(1000))
-    (folder / "logs" / "bad.log").write_text("not a log\n")
+    (folder / "logs" / os.fsdecode(b"b\xe4d.log")).write_text("not a log\n")
     assert "1 of 3 drives failed" in lanerisk("replay", "logs", "--out", "local", cwd=folder, status=1).stderr
     return folder
 
@@ -27,7 +28,7 @@ def test_a_bad_file_does_not_stop_the_rest(study):
     assert (damaged["drive"], damaged["p_mean"]) == ("'=b", whole["p_mean"])
     assert float(whole["duration_s"]) == len(read_rows(study / "local" / "a.csv")) / 25
     assert "tail is damaged" in damaged["remarks"]
-    assert "neither a signal table" in bad["remarks"]
+    assert r"b\udce4d.log: it is neither a signal table" in bad["remarks"]
 
 
 def test_parts_and_a_table_of_markers_join_into_the_same_drive(study, tmp_path):
@@ -51,7 +52,9 @@ def test_a_dask_cluster_gives_the_same_files(study):
     }
     with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **settings) as cluster:
         arguments = study / "logs", "--out", "cluster", "--scheduler", cluster.scheduler_address
-        assert "tail is damaged" in lanerisk("replay", *arguments, cwd=study, status=1).stderr
+        remarks = lanerisk("replay", *arguments, cwd=study, status=1).stderr
+    assert "tail is damaged" in remarks
+    assert "neither a signal table" in remarks
     for name in ("a.csv", "=b.csv", "analysis/warnings.csv"):
         assert (study / "cluster" / name).read_text() == (study / "local" / name).read_text()
 
