@@ -130,6 +130,8 @@ BO_ 1 MOTION: 8 X
  SG_ VehicleSpeed : 0|16@1+ (0.01,0) [0|0] "m/s" X
  SG_ YawRate : 16|16@1- (0.0001,0) [0|0] "rad/s" X
  SG_ SteeringAngle : 32|16@1- (0.0001,0) [0|0] "rad" X
+ SG_ LeftBlinker : 48|1@1+ (1,0) [0|0] "" X
+ SG_ RightBlinker : 49|1@1+ (1,0) [0|0] "" X
 BO_ 2 LANE: 8 X
  SG_ LaneC0 : 0|16@1- (0.001,0) [0|0] "m" X
  SG_ LaneC1 : 16|16@1- (0.00001,0) [0|0] "rad" X
@@ -139,17 +141,20 @@ BO_ 2 LANE: 8 X
 
 
 def record(folder, **factors):
-    """A weave on a winding road. The polynomial is positive to the left, until `factors` say otherwise."""
+    """A weave with bends and two lane changes. Left is positive, until `factors` say otherwise."""
     (folder / "car.dbc").write_text(CAR)
     times_s, noisy = np.arange(0, 100, 0.05), np.random.default_rng(0).normal
     offset_m = 0.2 * np.sin(0.6 * times_s) + 0.1 * np.sin(1.1 * times_s) + 0.03 * np.sin(2 * times_s)
+    offset_m += 1.75 * (np.tanh((times_s - 30) / 2) - np.tanh((times_s - 70) / 2))
     heading_rad, curvature_1pm = np.gradient(offset_m, 0.05) / 25, np.sin(times_s / 5) / 900
     yaw_rate_radps = np.gradient(heading_rad, 0.05) + 25 * curvature_1pm
     columns = {
         "VehicleSpeed": 25 + 0 * times_s,
         "YawRate": noisy(yaw_rate_radps, 0.001),
         "SteeringAngle": noisy(yaw_rate_radps * 2, 0.001),
-        "LaneC0": noisy(-offset_m, 0.01),
+        "LaneC0": noisy(1.75 - (offset_m + 1.75) % 3.5, 0.01),
+        "LeftBlinker": 1.0 * (np.abs(times_s - 29) < 2),
+        "RightBlinker": 1.0 * (np.abs(times_s - 69) < 2),
         "LaneC1": noisy(-heading_rad, 0.0005),
         "LaneC2": noisy(curvature_1pm / 2, 2e-5),
         "LaneWidth": 3.5 + 0 * times_s,
@@ -171,13 +176,17 @@ def record(folder, **factors):
         ({}, {}),
         ({"LaneC0": -1}, {"lane_offset": 1}),
         ({"LaneC2": -2}, {"curvature": -1}),
+        (
+            dict.fromkeys(["YawRate", "SteeringAngle", "LaneC0", "LaneC1", "LaneC2"], -1),
+            {"yaw_rate": -1, "steering": -1, "lane_offset": 1, "heading": 1, "curvature": -2},
+        ),
         ({"LaneC1": 0}, {"heading": None}),
     ],
 )
 def test_the_recording_settles_the_signs_and_scales_of_a_lane_polynomial(tmp_path, factors, changes):
     dbc, log = record(tmp_path, **factors)
     _, tables, profile = drafted(tmp_path, dbc, log)
-    scales = dict.fromkeys(["speed", "steering", "yaw_rate", "lane_width"], 1)
+    scales = dict.fromkeys(["speed", "steering", "yaw_rate", "lane_width", "turn_signal"], 1)
     scales |= {"lane_offset": -1, "heading": -1, "curvature": 2} | changes
     assert {table: keys.get("scale", 1) for table, keys in tables.items()} == {
         table: scale for table, scale in scales.items() if scale
@@ -185,9 +194,16 @@ def test_the_recording_settles_the_signs_and_scales_of_a_lane_polynomial(tmp_pat
     assert judge(Files([log], Config()), profile, float).problems == []
 
 
+def test_check_fails_on_a_car_that_is_read_as_its_mirror_image(tmp_path):
+    profile = drafted(tmp_path, *record(tmp_path))[2]
+    _, log = record(tmp_path, YawRate=-1, SteeringAngle=-1, LaneC0=-1, LaneC1=-1, LaneC2=-1)
+    (problem,) = judge(Files([log], Config()), profile, float).problems
+    assert problem.seen == ["the car changes lane away from its turn signal"]
+
+
 def test_without_a_recording_a_camera_of_unknown_sign_is_commented_out(tmp_path):
     (tmp_path / "car.dbc").write_text(CAR)
-    assert [*drafted(tmp_path, tmp_path / "car.dbc")[1]] == ["speed", "steering", "yaw_rate"]
+    assert [*drafted(tmp_path, tmp_path / "car.dbc")[1]] == ["speed", "steering", "yaw_rate", "turn_signal"]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,8 @@ from lanerisk.inputs.profile.units import unit_size, units_of
 from lanerisk.samples import Quantity
 from lanerisk.study.check.candidates import Candidates, describe
 from lanerisk.study.check.faults import Correction, Fault, find_faults, shows_side
-from lanerisk.study.check.motion import LINES, MARKINGS, on_grid
+from lanerisk.study.check.lane_changes import signalled_side
+from lanerisk.study.check.motion import LINES, MARKINGS, SPEED_POWER, on_grid
 from lanerisk.study.check.proposal import UNKNOWN_SIGN, Proposal
 from lanerisk.study.check.stuck import find_stuck
 from lanerisk.study.check.survey import Survey
@@ -106,8 +107,12 @@ def _try_out(proposals: list[Proposal], dbcs: Sequence[Path], traffic: Files | L
             giving[stuck.quantity].doubts.append(f"In the recording, {stuck.seen}.")
             del signals[stuck.quantity]
     faults, evidence = find_faults(signals, profile)
+    lane = giving.get(LINES)
+    scale = lane.scale if lane else 1
     for fault in faults:
         _mend(fault, giving)
+    if lane and lane.table == "lane_offset":
+        _orient(giving, signalled_side(signals) * lane.scale / scale)
 
     tested = {one for found in evidence if found.is_telling for one in (found.pair.first, found.pair.second)}
     for quantity, proposal in giving.items():
@@ -133,6 +138,17 @@ def _mend(fault: Fault, giving: dict[Quantity, Proposal]) -> None:
             is_swapped = correction.is_mirrored and proposal.table in _BY_MARKING
             if len(fault.remedies) != 1 or is_swapped or not _rescale(proposal, correction.factor):
                 proposal.doubts.append(f"In the recording, {fault.seen[0]}.")
+
+
+def _orient(giving: dict[Quantity, Proposal], side: float) -> None:
+    """Markings show which side is left. The lane's centre does not, so only the turn signal can."""
+    if side < 0:
+        for proposal in _proposals(SPEED_POWER, giving):
+            proposal.scale *= -1
+    elif not side:
+        giving[LINES].remarks.append(
+            "Left and right could be mirrored. Signalled lane changes would show it."
+        )
 
 
 def _proposals(quantities: Iterable[Quantity], giving: dict[Quantity, Proposal]) -> Iterator[Proposal]:

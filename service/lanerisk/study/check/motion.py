@@ -48,7 +48,7 @@ def on_grid(samples: Samples, vehicle: Vehicle) -> Signals:
     times_s = np.cumsum(np.where(np.abs(steps_s) > 2.0, 2.0, steps_s))
     grid_s = np.arange(0, min(times_s.max(initial=0), LONGEST_S) + 3 * GRID_S, GRID_S)
     signals = {}
-    for quantity in (Quantity.SPEED_MPS, *MARKINGS, *MARKINGS.values(), *SPEED_POWER):
+    for quantity in (Quantity.SPEED_MPS, Quantity.TURN_SIGNAL, *MARKINGS, *MARKINGS.values(), *SPEED_POWER):
         own = samples["quantity"] == quantity
         if np.isfinite(samples["value"][own]).sum() > 1:
             signals[quantity] = _resampled(samples["value"][own], times_s[own], grid_s, quantity, vehicle)
@@ -100,7 +100,7 @@ def _resampled(
 ) -> Floats:
     times_s = np.maximum.accumulate(times_s) - vehicle.delay_s.get(quantity, 0)
     after = np.searchsorted(times_s, grid_s).clip(1, len(times_s) - 1)
-    if quantity in vehicle.sent_on_change:
+    if quantity in vehicle.sent_on_change or quantity == Quantity.TURN_SIGNAL:
         return values[after - 1]
     longest_s = max(LONGEST_HOLE_S, min(3 * float(np.median(np.diff(times_s))), 1.5))
     is_covered = times_s[after] - times_s[after - 1] <= longest_s

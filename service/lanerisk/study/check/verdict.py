@@ -11,6 +11,7 @@ from lanerisk.monitor.situation import ACTIVE_FROM_MPS
 from lanerisk.samples import Gaze, Quantity
 from lanerisk.study.check.advice import Adviser, edit
 from lanerisk.study.check.faults import SPEED, find_faults
+from lanerisk.study.check.lane_changes import signalled_side
 from lanerisk.study.check.motion import MARKINGS, on_grid
 from lanerisk.study.check.physics import CURVATURE, HEADING, STEERING, YAW_RATE, Evidence
 from lanerisk.study.check.stuck import Stuck, find_stuck
@@ -49,6 +50,8 @@ def judge(traffic: Files | Live, profile: Profile, on_progress: Callable[[float]
     problems = [*_lacks(survey, profile), *_signless(profile, columns), *_inverted_gaze(survey, profile)]
     # A witness with a wrong scale would accuse any coarse sensor of a stretch.
     problems += [_unstick(one, profile, columns) for one in stuck if one.is_throughout or not faults]
+    if not faults and signalled_side(signals) < 0:
+        problems.append(_mirrored(profile, columns))
     adviser = Adviser(profile, columns)
     problems += [Problem(fault.seen, adviser.advise(fault.remedies)) for fault in faults]
     return Verdict(survey, columns, evidence, problems, [*traffic.remarks, *_notes(survey, profile)])
@@ -83,6 +86,16 @@ def _unstick(stuck: Stuck, profile: Profile, columns: Mapping[Quantity, Path]) -
     else:
         remedy = f"{table.place('valid')}: under [{table.name}], name its `valid` flag or its `counter`"
     return Problem([stuck.seen], [[remedy]])
+
+
+def _mirrored(profile: Profile, columns: Mapping[Quantity, Path]) -> Problem:
+    table = None if Quantity.TURN_SIGNAL in columns else profile.table_of(Quantity.TURN_SIGNAL)
+    place = table.place("when") if table else columns.get(Quantity.TURN_SIGNAL, "the sender")
+    remedies = [
+        [f"{place}: swap left and right in the turn signal"],
+        ["mirror the lane, and flip steering, yaw rate, heading and curvature with it"],
+    ]
+    return Problem(["the car changes lane away from its turn signal"], remedies)
 
 
 def _signless(profile: Profile, columns: Mapping[Quantity, Path]) -> Iterator[Problem]:
