@@ -5,14 +5,16 @@ import subprocess
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec import Struct
 
 from lanerisk.errors import InputError
 from lanerisk.inputs.frames import EXTENDED, ID_BITS
-from lanerisk.inputs.profile.rules import Address
 from lanerisk.inputs.text import did_you_mean
+
+if TYPE_CHECKING:  # it would load numba into the bridge
+    from lanerisk.inputs.profile.rules import Address
 
 Options: TypeAlias = dict[str, Any]
 
@@ -60,7 +62,7 @@ def _without_asammdf() -> Iterator[None]:
             del sys.modules["asammdf"]
 
 
-def bus_arguments(config: BusConfig, addresses: Iterable[Address]) -> Options:
+def bus_arguments(config: BusConfig, addresses: Iterable["Address"]) -> Options:
     """The arguments for `can.Bus` that receive at least these messages, or all if there are none."""
     with _without_asammdf():
         import can

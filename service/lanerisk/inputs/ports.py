@@ -42,16 +42,22 @@ class Port:
 
 @contextmanager
 def open_port(arguments: Options) -> Iterator[Port | SlcanAdapter]:
+    interface = arguments["interface"]
+    with open_bus(arguments) as bus:
+        yield SlcanAdapter(bus, arguments) if interface == "slcan" else Port(bus, interface)
+
+
+@contextmanager
+def open_bus(arguments: Options) -> Iterator[Any]:
     import can
 
-    interface = arguments["interface"]
-    if interface == "socketcand":
+    if arguments["interface"] == "socketcand":
         from can.interfaces.socketcand import socketcand
 
         socketcand.connect_to_server = _connect_once
     bus: Any = can.Bus(**arguments)
     try:
-        yield SlcanAdapter(bus, arguments) if interface == "slcan" else Port(bus, interface)
+        yield bus
     finally:
         with suppress(Exception):  # an adapter that is gone cannot be told to close
             bus.shutdown()

@@ -9,8 +9,8 @@ from lanerisk.errors import InputError
 SILENCE_S = 0.25
 
 
-def messages(address: str, *, latest_only: bool) -> Iterator[bytes | None]:
-    """Yields None whenever the service has been silent for SILENCE_S."""
+def messages(address: str, *, latest_only: bool, reminder_s: float = SILENCE_S) -> Iterator[bytes | None]:
+    """Yields None once the service has been silent for SILENCE_S, and then every `reminder_s`."""
     with zmq.Context() as context, context.socket(zmq.SUB) as socket:
         socket.linger, socket.conflate = 0, latest_only
         socket.subscribe(b"")
@@ -20,5 +20,8 @@ def messages(address: str, *, latest_only: bool) -> Iterator[bytes | None]:
             raise InputError(
                 f"{address} is no ZeroMQ address. Write it like tcp://127.0.0.1:5557."
             ) from error
+        wait_s = SILENCE_S
         while True:
-            yield socket.recv() if socket.poll(round(SILENCE_S * 1000)) else None
+            message = socket.recv() if socket.poll(round(wait_s * 1000)) else None
+            wait_s = reminder_s if message is None else SILENCE_S
+            yield message

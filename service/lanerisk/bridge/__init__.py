@@ -1,0 +1,1 @@
+"""Passes the message on to a prototype, as CAN frames or UDP. It knows nothing but the message."""
