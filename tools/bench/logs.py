@@ -5,12 +5,14 @@ timed in CPU seconds from its start. LOG_MINUTES sets the length; the targets ar
 """
 
 import gzip
+import importlib.util
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -38,6 +40,20 @@ with can.LogReader(sys.argv[1]) as reader:
         if decode := decoders.get(message.arbitration_id):
             decode(message.data, decode_choices=False)
 """
+# python-can reads none of these. CL2000 has its maker's plug-in, python-can-csscan-txt; else, a plain script.
+PLAIN_BASELINE = """
+import sys
+sys.modules["asammdf"] = None
+import cantools
+decoders = {message.frame_id: message.decode for message in cantools.database.load_file(sys.argv[2]).messages}
+separator, id_at, data_at = sys.argv[3], int(sys.argv[4]), int(sys.argv[5])
+with open(sys.argv[1]) as file:
+    for line in file:
+        if line[0].isdigit():
+            cells = line.split(separator, data_at)
+            if decode := decoders.get(int(cells[id_at], 16)):
+                decode(bytes.fromhex(cells[data_at]), decode_choices=False)
+"""
 # A child's peak memory starts from its parent's, so a small process stands between.
 METER = """
 import os, subprocess, sys
@@ -52,17 +68,55 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
+class TextFormat(NamedTuple):
+    header: str
+    line: Callable[[can.Message], str]
+    columns: tuple[str, str, str]
+    """The separator, and the places of the ID and the data."""
+
+
+def _clock(message: can.Message, layout: str, digits: int) -> str:
+    whole_s, ticks = divmod(round(message.timestamp * 10**digits), 10**digits)
+    return f"{time.strftime(layout, time.gmtime(whole_s))}{ticks:0{digits}}"
+
+
+TEXT_FORMATS = {
+    "busmaster.log": TextFormat(
+        "***BUSMASTER Ver 3.2.2***\n***HEX***\n***SYSTEM MODE***\n",
+        lambda m: f"{_clock(m, '%H:%M:%S:', 4)} Rx 1 0x{m.arbitration_id:03X} s {m.dlc} {m.data.hex(' ')}",
+        (" ", "3", "6"),
+    ),
+    "canedge.csv": TextFormat(
+        "TimestampEpoch;BusChannel;ID;IDE;DLC;DataLength;Dir;EDL;BRS;DataBytes\n",
+        lambda m: f"{m.timestamp:.6f};1;{m.arbitration_id:X};0;{m.dlc};{m.dlc};0;0;0;{m.data.hex()}",
+        (";", "2", "9"),
+    ),
+    "cl2000.txt": TextFormat(
+        "# Logger type: CL2000\n# HW rev: 8.1x\n# FW rev: 5.85\n# Logger ID: id0001\n# Session No.: 1\n"
+        '# Split No.: 1\n# Time: 20231114T221320\n# Value separator: ";"\n# Time format: 4\n'
+        '# Time separator: ""\n# Time separator ms: ""\n# Date separator: ""\n'
+        '# Time and date separator: "T"\n# Bit-rate: 500000\n# Silent mode: false\n# Cyclic mode: false\n'
+        "Timestamp;Type;ID;Data\n",
+        lambda m: f"{_clock(m, '%dT%H%M%S', 3)};0;{m.arbitration_id:x};{m.data.hex()}",
+        (";", "2", "3"),
+    ),
+    "crtd": TextFormat(
+        "", lambda m: f"{m.timestamp:.6f} 1R11 {m.arbitration_id:03X} {m.data.hex(' ')}", (" ", "2", "3")
+    ),
+}
+
+
 def figures() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         drive = folder / "drive.log"
         subprocess.run([LANERISK, "simulate", "--minutes", str(MINUTES), "--out", drive], check=True)
-        for suffix in ("log", "asc", "log.gz", "blf", "trc", "csv", "mf4"):
+        for suffix in ("log", "asc", "log.gz", "blf", "trc", "csv", "mf4", *TEXT_FORMATS):
             has_target = suffix in ("log", "asc")
             minutes, path = MINUTES if has_target else OTHER_MINUTES, folder / f"busy.{suffix}"
             _replay(_write(path, drive, 0.01))  # compiles
             ours = _replay(_write(path, drive, minutes))
-            theirs = _cost(sys.executable, "-c", BASELINE, path, str(files("lanerisk_dbc") / "lanerisk.dbc"))
+            theirs = _read_only(path)
             ratio = theirs.cpu_s / ours.cpu_s
             cells = f"{ours.cpu_s:.1f} s", f"{theirs.cpu_s:.1f} s", f"{ratio:.1f}"
             target = ("2", ratio >= 2) if has_target else ("", None)
@@ -70,6 +124,17 @@ def figures() -> Iterator[Figure]:
             if suffix == "log":
                 yield _memory(path, ours)
             path.unlink()
+
+
+def _read_only(path: Path) -> Cost:
+    dbc, text_format = str(files("lanerisk_dbc") / "lanerisk.dbc"), _text_format(path)
+    if not text_format or (path.suffix == ".txt" and importlib.util.find_spec("python_can_csscan_txt")):
+        return _cost(sys.executable, "-c", BASELINE, path, dbc)
+    return _cost(sys.executable, "-c", PLAIN_BASELINE, path, dbc, *text_format.columns)
+
+
+def _text_format(path: Path) -> TextFormat | None:
+    return TEXT_FORMATS.get(path.name.partition(".")[2])
 
 
 def _memory(path: Path, once: Cost) -> Figure:
@@ -90,6 +155,11 @@ def _memory(path: Path, once: Cost) -> Figure:
 
 
 def _write(path: Path, drive: Path, minutes: float) -> Path:
+    if text_format := _text_format(path):
+        with path.open("w") as file:
+            file.write(text_format.header)
+            file.writelines(f"{text_format.line(message)}\n" for message in _busy_bus(drive, minutes))
+        return path
     plain = path.with_suffix("") if path.suffix == ".gz" else path
     with can.Logger(plain) as logger:
         for message in _busy_bus(drive, minutes):

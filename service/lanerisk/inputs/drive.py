@@ -11,7 +11,7 @@ from lanerisk.errors import InputError
 from lanerisk.inputs.clock_faults import Clocks
 from lanerisk.inputs.csv_reader import Header
 from lanerisk.inputs.frames import id_text, senders
-from lanerisk.inputs.logs.formats import SUFFIXES, read_log
+from lanerisk.inputs.logs.formats import SUFFIXES, is_log, read_log
 from lanerisk.inputs.merge import merge
 from lanerisk.inputs.on_change import hold, tag_changes
 from lanerisk.inputs.parts import Part, Track, find_tracks, natural_order
@@ -37,7 +37,8 @@ def drive_stem(path: Path) -> str:
 def is_recording(path: Path) -> bool:
     """Whether a file in a folder looks like one to read."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    return suffix in SUFFIXES and not path.name.startswith((".", "~$")) and path.is_file()
+    is_file = not path.name.startswith((".", "~$")) and path.is_file()
+    return is_file and (suffix in SUFFIXES or (suffix == ".txt" and is_log(path)))
 
 
 def size_of(paths: Sequence[Path]) -> int:

@@ -43,6 +43,18 @@ def test_messy_logs(caplog, name, speeds, remark):
     assert len(caplog.records) == bool(remark)
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("mf4-virtual-channels.mf4", "mf4-zero-tail.mf4", "blf-marker.blf", "names-like-hex.asc"),
+        *("busmaster.log", "candump-raw-dlc.log", "savvycan-to-cabana.csv", "unpadded-hex.csv"),
+    ],
+)
+def test_files_as_the_makers_tools_write_them(caplog, name):
+    assert speeds_kmh(DATA / "messy-2" / name, profile=REFERENCE) == [80, 81, 82]
+    assert len(caplog.records) == ("zero-tail" in name)
+
+
 @pytest.mark.parametrize(("name", "start_s"), [("relative-times.asc", 1), ("negative-times.asc", -0.04)])
 def test_asc_times(name, start_s):
     assert samples_of(MESSY / name)["time_s"] == pytest.approx([start_s, start_s + 0.04, start_s + 0.08])

@@ -1,12 +1,15 @@
 """MF4 as a logger leaves it when the ignition goes off: the descriptions first, then records to the cut."""
 
 import struct
+from collections import Counter
 
 import pytest
 
-from can_logs import speed_frames, speeds_kmh, write_log
+from can_logs import data_frames, speed_frames, speeds_kmh, write_log
 from lanerisk.errors import InputError
+from support import DATA, SHARED, needs_shared
 
+CANEDGE = SHARED / "canedge"
 RECORD = struct.Struct("<dBIB8s")
 FIELDS = {"BusChannel": (8, 8), "ID": (9, 29), "DataLength": (13, 8), "DataBytes": (14, 64)}
 """The byte at which each starts, and its bits."""
@@ -44,12 +47,12 @@ def unfinished_mf4(speeds_kmh):
     )
 
 
-@pytest.mark.parametrize(("lost_bytes", "zeros"), [(9, 0), (9, 4096)])
+@pytest.mark.parametrize(("lost_bytes", "zeros"), [(9, 0), (9, 4096), (7, 4096), (22, 4096)])
 def test_an_unfinished_file_gives_its_whole_records(tmp_path, caplog, lost_bytes, zeros):
     content = unfinished_mf4([80, 81, 82, 83])[:-lost_bytes] + bytes(zeros)
     (tmp_path / "00000001.MF4").write_bytes(content)
     assert speeds_kmh(tmp_path / "00000001.MF4") == [80, 81, 82]
-    assert "never closed" in caplog.text
+    assert ["tail is damaged" in message for message in caplog.messages] == [True] * bool(zeros)
     assert (tmp_path / "00000001.MF4").read_bytes() == content
 
 
@@ -58,3 +61,23 @@ def test_a_file_that_has_lost_its_descriptions_says_so(tmp_path):
     path.write_bytes(path.read_bytes()[:600])
     with pytest.raises(InputError, match="cut short or damaged"):
         speeds_kmh(path)
+
+
+def test_a_file_of_signals_says_so():
+    with pytest.raises(InputError, match=r"signals, such as Speed.*profile"):
+        speeds_kmh(DATA / "messy-2/mf4-signals-only.mf4")
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "counts"), [("firmware-01.07.MF4", {"1": 1011, "2": 3013}), ("older.MF4", {"1": 2010})]
+)
+def test_a_canedge_file_whole_and_cut(tmp_path, name, counts):
+    whole, content = data_frames(CANEDGE / name), (CANEDGE / name).read_bytes()
+    assert Counter(frame[1] for frame in whole) == counts
+    assert not any(frame[3] for frame in whole)
+    for lost_bytes, zeros in (5, 0), (5, 4096), (20, 4096):
+        (tmp_path / name).write_bytes(content[:-lost_bytes] + bytes(zeros))
+        frames = data_frames(tmp_path / name)
+        assert set(frames) <= set(whole)
+        assert len(frames) >= len(whole) - 6  # one more for each group that ends in a zero

@@ -95,6 +95,23 @@ DIALECTS = {
     "python-can": "timestamp,arbitration_id,extended,remote,error,dlc,data\n1e-05,0x0,1,0,1,0,\n"
     "15.0e-01,0x100,0,0,0,2,QB8=\n",
     "cabana": "time,addr,bus,data\n1.500,0x100,0,0x401F\n",
+    "candump -c": " \x1b[1m\x1b[31m(1.500000)  can0  100   [2]  40 1F\x1b[0m\n",
+    "candump -S -8": " (1.500000)  can0  100   {2}  1F`40   `.@`\n",
+    "candump -i": " (1.500000)  can0  100   [2]  01000000 00011111\n",
+    "candump -e": " (1.4)  can0  20000040   [0]  ERRORFRAME\n\tbus-off\n (1.5)  can0  100   [2]  40 1F\n",
+    "candump with CAN XL": "(1.3) can0 00100#81:00:12345678#1122\n(1.5) can0 100#401F\n"
+    " (1.6)  can0  100 [0002] (00|81:00:12345678) 11 22\n",
+    "ASC with a name like an ID": ASC + " 1.5 1  A1  Rx  d 2 40 1F  Length = 1 BitCount = 9 ID = 256\n",
+    "BUSMASTER decimal": "***BUSMASTER Ver 3.2.2***\n***DEC***\n00:00:01:5000 Rx 1 0256 s 2 064 031\n",
+    "BUSMASTER relative": "***BUSMASTER Ver 3.2.2***\n***RELATIVE MODE***\n00:00:01:0000 Tx 1 0x100 sr 2 \n"
+    "00:00:00:5000 Rx 1 0x100 s 2 40 1F \n",
+    "BUSMASTER from SavvyCAN": "***BUSMASTER Ver 3.2.0***\n***START DATE AND TIME ***\n"
+    "00:00:01:500 Rx 1 0x100 s 2 40 1F \n",
+    "CANedge": "TimestampEpoch;BusChannel;ID;IDE;DLC;DataLength;Dir;EDL;BRS;ESI;RTR;DataBytes\n"
+    "1.4;1;100;0;2;2;0;0;0;0;1;\n1.500000;1;100;0;2;2;0;0;0;0;0;401F\n",
+    "CRTD": "1.000 CXX Info Type:crtd\n1.2 1CER TX_Fail T11 100 00 00\n1.500 R11 00000100 40 1f \n",
+    "SavvyCAN from a spreadsheet": 'Drive 1;;\n"Time Stamp";ID;Extended;Dir;Bus;LEN;D1;D2\n;;;\n'
+    '1500000;"100";FALSE;Rx;0;2;40;1F\n',
     "early cabana": "time,addr,bus,data\n1.5,256,0,401f\n",
     "early SavvyCAN": "Time Stamp,ID,Extended,Bus,LEN,D1,D2\n1500000,0x100,false,0,2,40,1F\n",
 }
@@ -109,6 +126,80 @@ def test_each_dialect_gives_the_same_frame(tmp_path, caplog, dialect):
     assert "damaged" not in caplog.text
 
 
+def cl2000(start, time_format, *times):
+    header = (
+        f'# Time: {start}\n# Value separator: ";"\n# Time format: {time_format}\nTimestamp;Type;ID;Data\n'
+    )
+    return header + "".join(f"{time};0;7b;0820\n" for time in times)
+
+
+SAVVYCAN = "Time Stamp,ID,Extended,Dir,Bus,LEN,D1,D2,D3,D4,D5,D6,D7,D8\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "(1.5) can0 7B#0820\n",
+        " (1.5)  can0  7B   [2]  8 20\n",
+        ASC + " 1.5 1  7B  Rx  d 2 8 20\n",
+        ";$FILEVERSION=1.1\n  1)  1500.0  Rx  7B  2  8 20\n",
+        "00:00:01:5000 Rx 1 0x7B s 2 8 20\n",
+        "1.500 1R11 7b 8 20\n",
+        SAVVYCAN + "1500000,7B,false,Rx,0,2,8,20,0,0,0,0,0,0,\n",
+        cl2000("20240305T093000", 4, "05T093001500"),
+    ],
+)
+def test_unpadded_ids_and_bytes(tmp_path, content):
+    (tmp_path / "drive").write_text(content)
+    assert [frame[2:] for frame in data_frames(tmp_path / "drive")] == [(0x7B, False, b"\x08\x20")]
+
+
+@pytest.mark.parametrize(
+    ("row", "frame"),
+    [
+        (SAVVYCAN + "1,100,false,Rx,1,64,01,02,03,04,05,06,07,08,", ("2", 0x100, False, bytes(range(1, 9)))),
+        (SAVVYCAN + "1,100,false,Rx,0,12" + ",AB" * 12, ("1", 0x100, False, b"\xab" * 12)),
+        (SAVVYCAN + "1,100,true,Rx,0,0" + ",00" * 8, ("1", 0x100, True, b"")),
+        ("1.5 3T29 100 01", ("3", 0x100, True, b"\1")),
+        (
+            "***BUSMASTER 2.5.0***\n12:38:30:5344 2 18fef100 0x00FEF1 DATA 00  FF  006 Rx 1 01 ",
+            ("2", 0x18FEF100, True, b"\1"),
+        ),
+    ],
+)
+def test_buses_extended_ids_and_lengths(tmp_path, row, frame):
+    (tmp_path / "drive").write_text(row + "\n")
+    assert [found[1:] for found in data_frames(tmp_path / "drive")] == [frame]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        cl2000("20231231T235959", 1, "59900", "00100"),
+        cl2000("20231231T235959", 3, "23:59:59.900", "00:00:00.100"),
+        cl2000("20231231T235959", 4, "31T235959900", "01T000000100"),
+        cl2000("20240101T000000", 4, "31T235959900", "01T000000100"),
+        cl2000("20231231T235959", 5, "1231T235959900", "0101T000000100"),
+        cl2000("20231231T235959", 6, "2023/12/31 23.59.59,900", "2024/01/01 00.00.00,100"),
+        *(
+            "***START DATE AND TIME 31:12:2023 23:59:0:0***\n"
+            f"23:59:59:9000 Rx 1 0x1 s 0\n{hour}:00:00:1000 Rx 1 0x1 s 0\n"
+            for hour in ("00", "24")
+        ),
+    ],
+)
+def test_a_time_of_day_runs_on_into_the_new_year(tmp_path, content):
+    (tmp_path / "drive").write_text(content)
+    assert [frame[0] for frame in data_frames(tmp_path / "drive")] == [1_704_067_199.9, 1_704_067_200.1]
+
+
+@pytest.mark.parametrize(("end", "speeds"), [("1F", [80, 81]), ("1", [80])])
+def test_a_last_byte_that_may_be_cut_is_left_out(tmp_path, caplog, end, speeds):
+    (tmp_path / "drive").write_text(f"1.00 R11 100 40 1F\n1.04 R11 100 A4 {end}")
+    assert speeds_kmh(tmp_path / "drive") == speeds
+    assert ("no line end" in caplog.text) == (len(speeds) == 1)
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -116,7 +207,11 @@ def test_each_dialect_gives_the_same_frame(tmp_path, caplog, dialect):
         (b"  can0  100   [2]  40 1F\n", "no times"),
         (b"PK\x03\x04...", "workbook"),
         (b"BO_ 256 SPEED: 2 CAR\n", "--dbc"),
-        (b"Time Stamp;ID;Extended;Dir;Bus;LEN\n", "spreadsheet"),
+        (b"Time Stamp;ID;Extended;Dir;Bus;LEN;D1\n1,70963E+15;100;FALSE;Rx;0;1;8\n", "spreadsheet"),
+        (b"TimestampEpoch;BusChannel;ID;DataLength;Dir;DataBytes\n", "CANedge.*ide"),
+        (b"***BUSMASTER 2.5.0***\n***PROTOCOL LIN***\n", "LIN"),
+        (b'# Value separator: ";"\nType;ID;Data\n', "Timestamp"),
+        (b"Generic File\0\1\x22\1", "compressed or encrypted"),
         (b"t,speed_mps\n0,1\n", "time_s"),
         (b"(1.0) can0 7E8#00\n(1.1) can1 18FF1027#00\n", "can0 has 0x7E8; bus can1 has 0x18FF1027"),
     ],

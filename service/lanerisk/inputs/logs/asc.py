@@ -11,15 +11,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lanerisk.inputs.frames import DATA_BYTES, ERROR, EXTENDED, ID_BITS, REMOTE, Frames
+from lanerisk.inputs.frames import DATA_BYTES, ERROR, ID_BITS, LARGEST_STANDARD_ID, REMOTE, Frames
 from lanerisk.inputs.logs import scanning as scan
 from lanerisk.inputs.logs.scanning import IS_DAMAGED, IS_FRAME, IS_OTHER, LINE_FEED, MISSING, Text, byte
+from lanerisk.inputs.logs.text_log import scan_blocks, scan_lines
 from lanerisk.inputs.recording import Recording
-from lanerisk.model.compiled import Record, entry, inlined, kernel
+from lanerisk.model.compiled import Record, entry, inlined, kernel, new_record
 
 BASE_LINE = re.compile(r"^[ \t]*base\s+(hex|dec)(?:\s+timestamps\s+(\w+))?", re.IGNORECASE | re.MULTILINE)
 
-_CLOCK = np.dtype([("is_relative", np.bool_), ("time_ns", np.int64)])
+_STATE = np.dtype([(name, np.int64) for name in ("base_of_numbers", "is_relative", "time_ns")])
+_EQUALS = ord("=")
 _RX, _TX, _D, _R, _X = map(scan.spelling, ("rx", "tx", "d", "r", "x"))
 _CANFD, _ERROR_FRAME, _ID_IS = map(scan.spelling, ("canfd", "errorframe", " id = "))
 _DATE, _BASE, _INTERNAL, _NO, _BEGIN, _END, _COMMENT = map(
@@ -29,31 +31,25 @@ _DATE, _BASE, _INTERNAL, _NO, _BEGIN, _END, _COMMENT = map(
 
 def read_asc(recording: Recording) -> Iterator[Frames]:
     header = BASE_LINE.search(recording.head().lower())
-    base = 10 if header and header[1] == "dec" else 16
-    clock = np.array([(bool(header and header[2] == "relative"), 0)], _CLOCK)[0]
-    for frames in scan.scan_blocks(recording, _scan, base, clock):
-        if recording.on_last_line and base == 10:  # 3 could be the start of 32
-            recording.remark("its last line has no line end, so it may have been cut and is left out.")
-        else:
-            yield frames
+    state = new_record(_STATE)
+    state.base_of_numbers = 10 if header and header[1] == "dec" else 16
+    state.is_relative = bool(header and header[2] == "relative")
+    return scan_blocks(recording, _scan, state)
 
 
 @entry
-def _scan(text: Text, frames: Frames, tally: Record, base: int, clock: Record) -> None:
-    at = 0
-    while at < len(text):
-        outcome, at = _line(text, scan.skip_spaces(text, at), base, clock, frames[tally.frames])
-        at = scan.finish_line(text, at, outcome, tally)
+def _scan(text: Text, frames: Frames, tally: Record, state: Record) -> None:
+    scan_lines(_line, text, frames, tally, state)
 
 
 @kernel
-def _line(text: Text, at: int, base: int, clock: Record, frame: Record) -> tuple[int, int]:
+def _line(text: Text, at: int, state: Record, frame: Record) -> tuple[int, int]:
     time_ns, end = scan.nanoseconds(text, at)
     if time_ns == MISSING or not scan.ends_word(text, end):
         return (IS_OTHER if _is_heading(text, at) else IS_DAMAGED), at
-    clock.time_ns = clock.time_ns * clock.is_relative + time_ns
-    frame.time_s, frame.length = scan.seconds(clock.time_ns), 0
-    at = scan.skip_spaces(text, end)
+    state.time_ns = state.time_ns * state.is_relative + time_ns
+    frame.time_s = scan.seconds(state.time_ns)
+    base, at = state.base_of_numbers, scan.skip_spaces(text, end)
     if scan.starts_with(text, at, _CANFD):
         return _fd_frame(text, scan.skip_word(text, at), base, frame)
     if scan.digit(text, at) < 10:
@@ -64,9 +60,10 @@ def _line(text: Text, at: int, base: int, clock: Record, frame: Record) -> tuple
 @inlined
 def _classic_frame(text: Text, at: int, base: int, frame: Record) -> tuple[int, int]:
     at = scan.read_bus(text, at, frame)
-    if scan.starts_with(text, at, _ERROR_FRAME):
+    if _is_error_frame(text, at):
         frame.key = ERROR
         return IS_FRAME, at
+    may_be_name = scan.digit(text, at) > 9
     key, end = _key(text, at, base)
     at = scan.skip_word(text, end)
     if not _is_direction(text, at):
@@ -81,8 +78,8 @@ def _classic_frame(text: Text, at: int, base: int, frame: Record) -> tuple[int, 
         return IS_DAMAGED, at
     frame.length = min(length, 8)
     outcome, at = scan.read_spaced_bytes(text, end, base, frame)
-    if key == MISSING:
-        key = _key_of_named_frame(text, at)
+    if may_be_name or key == MISSING:
+        key, at = _key_at_line_end(text, at, key)
     frame.key = key
     return (IS_DAMAGED if key == MISSING else outcome), at
 
@@ -93,7 +90,7 @@ def _fd_frame(text: Text, at: int, base: int, frame: Record) -> tuple[int, int]:
     if not _is_direction(text, at):
         return (IS_OTHER if scan.starts_with(text, at, _TX) else IS_DAMAGED), at
     at = scan.skip_word(text, at)
-    if scan.starts_with(text, at, _ERROR_FRAME):
+    if _is_error_frame(text, at):
         frame.key = ERROR
         return IS_FRAME, at
     key, at = _key(text, at, base)
@@ -110,21 +107,27 @@ def _fd_frame(text: Text, at: int, base: int, frame: Record) -> tuple[int, int]:
 
 @kernel
 def _key(text: Text, at: int, base: int) -> tuple[int, int]:
-    number, at = scan.integer(text, at, base)
-    is_extended = scan.starts_with(text, at, _X)
-    if not 0 <= number <= ID_BITS or not scan.ends_word(text, at + is_extended):
-        return MISSING, at
-    return number | EXTENDED * is_extended, at
+    number, end = scan.integer(text, at, base)
+    is_extended = scan.starts_with(text, end, _X)
+    is_name = number > LARGEST_STANDARD_ID and not is_extended and scan.digit(text, at) > 9 and end - at < 7
+    if is_name or not 0 <= number <= ID_BITS or not scan.ends_word(text, end + is_extended):
+        return MISSING, end
+    return scan.frame_key(number, is_extended), end
 
 
 @kernel
-def _key_of_named_frame(text: Text, at: int) -> int:
-    """Where a message's name stands in for its ID, the line ends in "ID = 256"."""
+def _key_at_line_end(text: Text, at: int, otherwise: int) -> tuple[int, int]:
+    """A message's name may stand in for its ID, and read as one, like ACC. The line then has "ID = 256"."""
     while byte(text, at) != LINE_FEED:
-        if scan.starts_with(text, at, _ID_IS):
-            return _key(text, at + len(_ID_IS), 10)[0]
+        if byte(text, at) == _EQUALS and scan.starts_with(text, at - 4, _ID_IS):
+            return _key(text, at + 2, 10)
         at += 1
-    return MISSING
+    return otherwise, at
+
+
+@inlined
+def _is_error_frame(text: Text, at: int) -> bool:
+    return scan.starts_with(text, at, _ERROR_FRAME) and scan.ends_word(text, at + len(_ERROR_FRAME))
 
 
 @inlined
@@ -138,8 +141,7 @@ def _is_direction(text: Text, at: int) -> bool:
 @kernel
 def _is_heading(text: Text, at: int) -> bool:
     return (
-        byte(text, at) == LINE_FEED
-        or scan.starts_with(text, at, _COMMENT)
+        scan.starts_with(text, at, _COMMENT)
         or scan.starts_with(text, at, _DATE)
         or scan.starts_with(text, at, _BASE)
         or scan.starts_with(text, at, _INTERNAL)

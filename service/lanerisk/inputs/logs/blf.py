@@ -19,6 +19,9 @@ _SMALLEST_OBJECT, _LARGEST_OBJECT = 16, 1 << 26
 _CONTAINER, _CONTAINER_HEADER_BYTES, _DEFLATED = 10, 16, 2
 _CLASSIC, _CLASSIC_2, _FD, _FD_64, _ERROR, _ERROR_EXT, _FD_ERROR = 1, 86, 100, 101, 2, 73, 104
 _TEN_MICROSECONDS = 1
+_PADDING_BYTES = 8
+_UNCOUNTED_BYTES = 1024
+"""How far another object may run past the size that it states, as a marker does."""
 
 
 class _Stream:
@@ -41,17 +44,17 @@ def read_blf(recording: Recording) -> Iterator[Frames]:
     try:
         header_bytes, file_bytes, *start = _FILE_HEADER.unpack(file.read(_FILE_HEADER.size))
         file.read(min(max(header_bytes - _FILE_HEADER.size, 0), BLOCK_BYTES))
-        rest = b""
+        rest, slack = b"", _PADDING_BYTES
         for block in _blocks(file):
             objects = np.frombuffer(rest + block, np.uint8)
             frames = np.empty(len(objects) // _SMALLEST_OBJECT + 1, FRAME)
-            count, end, is_damaged = _scan(objects, _start_ns(start), frames)
+            count, end, slack = _scan(objects, _start_ns(start), slack, frames)
             if count:
                 yield frames[:count]
-            if is_damaged:
+            if slack < 0:
                 raise EOFError
             rest = objects[end:].tobytes()
-        if rest.strip(b"\0") or file.position < file_bytes:
+        if b"LOBJ" in rest or len(rest.strip(b"\0")) > slack or file.position < file_bytes:
             raise EOFError
     except (EOFError, struct.error):
         recording.remark("the file was cut short or damaged; everything before that was read.")
@@ -89,23 +92,24 @@ def _blocks(file: _Stream) -> Iterator[bytes]:
 
 
 @entry
-def _scan(objects: Text, start_ns: int, frames: Frames) -> tuple[int, int, bool]:
-    """Returns the number of frames, where the unread rest begins, and whether that rest is damage."""
-    count = at = padding = 0
-    while at + _SMALLEST_OBJECT <= len(objects):
+def _scan(objects: Text, start_ns: int, slack: int, frames: Frames) -> tuple[int, int, int]:
+    """Returns the number of frames, where the unread rest begins, and the slack, which damage makes negative.
+
+    The slack is the number of bytes that may yet come before the next object.
+    """
+    count = at = 0
+    while at + _SMALLEST_OBJECT <= len(objects) and slack >= 0:
         if _number(objects, at, 4) != _OBJECT_SIGNATURE:
-            at, padding = at + 1, padding + 1
-            if padding > 8:
-                return count, at, True
+            at, slack = at + 1, slack - 1
             continue
-        size, padding = _number(objects, at + 8, 4), 0
+        size = _number(objects, at + 8, 4)
         if not _SMALLEST_OBJECT <= size <= _LARGEST_OBJECT:
-            return count, at, True
+            return count, at, -1
         if at + size > len(objects):
             break
-        count += _frame(objects[at : at + size], start_ns, frames[count])
-        at += size
-    return count, at, False
+        is_frame = _frame(objects[at : at + size], start_ns, frames[count])
+        count, at, slack = count + is_frame, at + size, _PADDING_BYTES if is_frame else _UNCOUNTED_BYTES
+    return count, at, slack
 
 
 @kernel
@@ -117,6 +121,9 @@ def _frame(record: Text, start_ns: int, frame: Record) -> bool:
         is_remote, length, data = _number(body, 2, 1) & 0x80, _number(body, 14, 1), body[20:]
     elif kind == _FD_64:
         is_remote, length, data = _number(body, 12, 1) & 0x10, _number(body, 2, 1), body[40:]
+        extension_at = _number(body, 35, 1)  # after the data, of which less may be stored than was sent
+        if extension_at > 0:
+            length = min(length, max(extension_at - _number(record, 4, 2) - 40, 0))
     elif kind in (_ERROR, _ERROR_EXT, _FD_ERROR):
         is_remote, length, data = 0, 0, body
     else:

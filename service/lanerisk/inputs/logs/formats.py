@@ -2,41 +2,49 @@
 
 import re
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
 
 from lanerisk.inputs.frames import ERROR, Frames
-from lanerisk.inputs.logs import asc, blf, candump, frame_csv, mf4, trc
+from lanerisk.inputs.logs import asc, blf, busmaster, candump, cl2000, crtd, frame_csv, mf4, trc
 from lanerisk.inputs.recording import Recording
 
-SUFFIXES = {".log", ".asc", ".blf", ".trc", ".mf4", ".csv", ".tsv"}
+SUFFIXES = {".log", ".asc", ".blf", ".trc", ".mf4", ".crtd", ".csv", ".tsv"}
 
 _Reader = Callable[[Recording], Iterator[Frames]]
 _FORMATS: list[tuple[str | re.Pattern[str], _Reader]] = [
     (r"\ALOGG", blf.read_blf),
     (r"\A(MDF {5}|UnFinMF )", mf4.read_mf4),
-    (r"(?m)^[ \t]*\(-?\d[-\d:., ]*\)\s+\S", candump.read_candump),
+    (r"(?m)^(?:[ \t]|\x1b\[[\d;]*m)*\(-?\d[-\d:., ]*\)\s+\S", candump.read_candump),
+    (r"(?m)^\*\*\*(BUSMASTER|<Time>)|^[ \t]*(\d+:){3}\d+ +[RT]x ", busmaster.read_busmaster),
+    (cl2000.SEPARATOR_LINE, cl2000.read_cl2000),
     (asc.BASE_LINE, asc.read_asc),
     (r"(?m)^;\$FILEVERSION|^[ \t]*\d+\) +\d", trc.read_trc),
     (frame_csv.HEADER, frame_csv.read_frame_csv),
     (r"(?m)^[ \t]*-?\d+\.\d+ +(\d+ +\w+|CANFD +\d+) +[RT]x ", asc.read_asc),
+    (r"(?m)^[ \t]*\d+\.\d+ +\d*([RT](11|29)|CXX|CVR)\s", crtd.read_crtd),
 ]
 _NEAR_MISSES = {
     r"\A\W*\Z": "it is empty. Check the recording.",
     r"\APK\x03\x04": "it is a workbook or a zip archive. Save it as CSV, or unpack it.",
-    r"(?m)^[ \t]*\w+ +[0-9A-F]{3,8} +\[\d+\]": "its frames have no times. Record with candump -l.",
-    r"(?i)arbitration_id|time stamp.*extended|addr\W+bus": "its columns are not as the logger wrote them, "
-    "as after a spreadsheet, which also spoils hexadecimal numbers. Give the original file.",
+    r"\AGeneric File": "it is a CANedge log that is compressed or encrypted. Convert it to MF4 with "
+    "CSS Electronics' mdf2finalized.",
+    r"(?m)^\s*\S+ +(\x1b\S+ +)?[0-9A-F]{3,8} +[\[{]\w+[\]}]": "its frames have no times. "
+    "Record with candump -l.",
     r"(?m)^BO_ \d": "it is a DBC file. Give it with --dbc.",
     r"(?i)speed_mps|_line_m|gaze": "this table has no time_s column. Add one, in seconds.",
     "": "it is neither a signal table with a time_s column, nor a CAN log from candump, Vector (ASC, BLF), "
-    "PCAN (TRC), MF4, python-can, SavvyCAN or cabana. Convert it to one of those.",
+    "PCAN (TRC), MF4, BUSMASTER, CANedge, CL2000, CRTD, python-can, SavvyCAN or cabana. Convert it to one "
+    "of those.",
 }
 
 
 def read_log(recording: Recording) -> Iterator[Frames]:
-    earlier = None
-    for frames in _reader(recording)(recording):
+    head, earlier = recording.head(), None
+    if not (reader := _reader(head)):
+        raise recording.fault(next(cause for sign, cause in _NEAR_MISSES.items() if re.search(sign, head)))
+    for frames in reader(recording):
         if recording.on_last_line and earlier is not None and _is_shorter_than_before(frames[-1], earlier):
             recording.remark("its last line was cut short; everything before that was read.")
             continue
@@ -45,12 +53,13 @@ def read_log(recording: Recording) -> Iterator[Frames]:
         yield frames
 
 
-def _reader(recording: Recording) -> _Reader:
-    head = recording.head()
-    for pattern, reader in _FORMATS:
-        if re.search(pattern, head):
-            return reader
-    raise recording.fault(next(cause for pattern, cause in _NEAR_MISSES.items() if re.search(pattern, head)))
+def is_log(path: Path) -> bool:
+    """For a file whose ending, such as .txt, does not say."""
+    return _reader(Recording(path).head()) is not None
+
+
+def _reader(head: str) -> _Reader | None:
+    return next((reader for pattern, reader in _FORMATS if re.search(pattern, head)), None)
 
 
 def _is_shorter_than_before(frame: np.void, earlier: Frames) -> bool:

@@ -11,6 +11,7 @@ from lanerisk.inputs.frames import (
     BUS_BYTES,
     DATA_BYTES,
     EXTENDED,
+    FD_LENGTHS,
     FRAME,
     ID_BITS,
     LARGEST_STANDARD_ID,
@@ -20,6 +21,9 @@ from lanerisk.inputs.merge import merge
 from lanerisk.inputs.recording import Recording
 
 _BLOCK_RECORDS = 100_000
+_FIELDS = "BusChannel", "ID", "IDE", "DLC", "DataLength", "DataBytes"
+_VARIABLE_LENGTH = 1
+_RESTORED_ZEROS = 65_536
 
 
 def read_mf4(recording: Recording) -> Iterator[Frames]:
@@ -29,11 +33,11 @@ def read_mf4(recording: Recording) -> Iterator[Frames]:
         raise recording.fault("reading MF4 needs the extra `mf4`. Install lanerisk with it.") from error
     # Its destructor prints a traceback for a file that failed to open. The others are closed below.
     asammdf.blocks.mdf_v4.MDF4.__del__ = lambda _: None
-    if recording.head().startswith("UnFinMF"):
-        recording.remark("the logger never closed it, so its end may be missing; the rest was read.")
     # asammdf seeks, which gzip cannot, and mends an unfinished file by writing to it.
     with tempfile.NamedTemporaryFile(suffix=".mf4") as copy:
         copy.writelines(recording.blocks())
+        if recording.is_cut:  # the first zeros of the tail may be the end of a record or block
+            copy.write(bytes(_RESTORED_ZEROS))
         copy.flush()
         try:
             mdf = asammdf.MDF(copy.name, process_bus_logging=False)
@@ -41,38 +45,93 @@ def read_mf4(recording: Recording) -> Iterator[Frames]:
             remedy = "Copy it from the logger again, or try the repair tool of the logger's maker."
             raise recording.fault(f"this MF4 file is cut short or damaged. {remedy}") from error
         with mdf:
-            for group, _ in mdf.channels_db.get("CAN_ErrorFrame", ()):
-                recording.error_frames += mdf.groups[group].channel_group.cycles_nr
-            groups = [group for group, _ in mdf.channels_db.get("CAN_DataFrame", ())]
-            yield from merge({str(group): _read_group(mdf, group, recording) for group in groups}, math.inf)
+            yield from _read_groups(mdf, recording)
 
 
-def _read_group(mdf: Any, group: int, recording: Recording) -> Iterator[Frames]:
-    first_bus = 1
-    for first in range(0, mdf.groups[group].channel_group.cycles_nr, _BLOCK_RECORDS):
-        try:
-            block = mdf.get(
-                "CAN_DataFrame", group, record_offset=first, record_count=_BLOCK_RECORDS, raw=True
+def _read_groups(mdf: Any, recording: Recording) -> Iterator[Frames]:
+    streams, signals = {}, []
+    is_end_unsure = recording.is_cut and recording.head().startswith("UnFinMF")
+    for index, group in enumerate(mdf.groups):
+        names = [channel.name for channel in group.channels]
+        parts = {part for name in names for part in name.split(".")}
+        if "CAN_DataFrame" in parts:
+            places = {name.rpartition(".")[2]: place for place, name in enumerate(names)}
+            frames = _read_group(mdf, index, places, recording)
+            streams[str(index)] = _without_zeroed_end(frames) if is_end_unsure else frames
+        elif "CAN_ErrorFrame" in parts:
+            recording.error_frames += group.channel_group.cycles_nr
+        elif group.channel_group.cycles_nr and not any(part.startswith(("CAN_", "LIN_")) for part in parts):
+            signals += [name for place, name in enumerate(names) if place != mdf.masters_db.get(index)]
+    if signals and not streams:
+        raise recording.fault(
+            f"it holds decoded signals, such as {signals[0]}, and no CAN frames. Signals need a profile of "
+            "their own, and a vehicle profile reads only frames. Give the bus log that they were decoded "
+            "from, or export them as a signal table."
+        )
+    return merge(streams, math.inf)
+
+
+def _read_group(mdf: Any, group: int, places: dict[str, int], recording: Recording) -> Iterator[Frames]:
+    """Each field is read by itself: of a structure with a virtual channel, asammdf gives one record."""
+    names, first_bus = [name for name in _FIELDS if name in places], 1
+    first = 0
+    try:
+        count = _whole_records(mdf._mdf, group, places["DataBytes"])
+        for first in range(0, count, _BLOCK_RECORDS):
+            signals = mdf.select(
+                [(None, group, places[name]) for name in names],
+                record_offset=first,
+                record_count=min(count - first, _BLOCK_RECORDS),
+                copy_master=False,
+                ignore_value2text_conversions=True,
             )
-            fields = {name.rpartition(".")[2]: block.samples[name] for name in block.samples.dtype.names}
-            buses = fields.get("BusChannel", np.ones(len(block.samples), int)).astype(int)
+            fields = {name: signal.samples for name, signal in zip(names, signals, strict=True)}
+            buses = fields.get("BusChannel", np.ones(len(signals[0]))).astype(int)
             if first == 0:
                 first_bus = buses.min(initial=1)  # the standard counts from 1, and python-can from 0
-            times_s = block.timestamps + mdf.header.start_time.timestamp()
-            frames = _frames(fields, times_s, buses + 1 - first_bus)
-        except Exception as error:
-            recording.remark(f"it is damaged after {first:,} frames ({error}); those were read.")
-            return
-        yield frames
+            times_s = signals[0].timestamps + mdf.header.start_time.timestamp()
+            yield _frames(fields, times_s, buses + 1 - first_bus)
+    except Exception as error:
+        recording.remark(f"it is damaged after {first:,} frames ({error}); those were read.")
+
+
+def _whole_records(mdf: Any, index: int, place: int) -> int:
+    """Data of variable length has records of its own, so a cut can leave the last frame without its data.
+
+    asammdf then loses the whole block, or crashes on an offset that was zeroed.
+    """
+    group = mdf.groups[index]
+    count = int(group.channel_group.cycles_nr)
+    if not count or group.channels[place].channel_type != _VARIABLE_LENGTH:
+        return count
+    mdf.vlsd_max_length[index, group.channels[place].name] = DATA_BYTES  # or it would use every offset
+    *before, last = mdf._get_scalar(
+        group.channels[place], group, index, place, None, None, None, True, max(count - 2, 0), 2, False, True
+    )[0].tolist()
+    stored_bytes = sum(block.original_size for block in group.get_signal_data_blocks(place))
+    return count if max(before, default=-1) < last < stored_bytes else count - 1
+
+
+def _without_zeroed_end(batches: Iterator[Frames]) -> Iterator[Frames]:
+    """Nothing says where the records of an unfinished file end, so a group's last may be partly zeroed."""
+    last: Frames = np.empty(0, FRAME)
+    for batch in batches:
+        frames = np.concatenate([last, batch[batch["length"] > 0]])
+        last = frames[-1:]
+        if len(frames) > 1:
+            yield frames[:-1]
+    if len(last) and last[0]["data"][last[0]["length"] - 1]:
+        yield last
 
 
 def _frames(fields: dict[str, Any], times_s: Any, buses: Any) -> Frames:
     numbers, data = fields["ID"].astype(np.uint32), fields["DataBytes"][:, :DATA_BYTES]
     is_extended = (fields.get("IDE", 0) != 0) | (numbers > LARGEST_STANDARD_ID)
+    lengths = fields["DataLength"] if "DataLength" in fields else np.take(FD_LENGTHS, fields["DLC"])
     frames = np.zeros(len(numbers), FRAME)
     frames["time_s"] = times_s
     frames["key"] = numbers & ID_BITS | np.uint32(EXTENDED) * is_extended
-    frames["length"] = np.minimum(fields["DataLength"], data.shape[1])
+    frames["length"] = np.minimum(lengths, data.shape[1])
     frames["data"][:, : data.shape[1]] = data
     channels, places = np.unique(buses, return_inverse=True)
     frames["bus"] = channels.astype(f"S{BUS_BYTES}").view(np.uint8).reshape(-1, BUS_BYTES)[places]

@@ -4,14 +4,12 @@ Their text always ends in a line feed, at which every function here stops, so no
 A function that reads a value returns it with the position after it; a value that is not there is MISSING.
 """
 
-from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lanerisk.inputs.frames import BUS_BYTES, FRAME, Frames
-from lanerisk.inputs.recording import Recording
+from lanerisk.inputs.frames import BUS_BYTES, DATA_BYTES, EXTENDED, ID_BITS, LARGEST_STANDARD_ID
 from lanerisk.model.compiled import Record, inlined, kernel
 
 Text: TypeAlias = NDArray[np.uint8]
@@ -20,41 +18,12 @@ MISSING = -(2**62)
 LINE_FEED, SPACE, MINUS, POINT, COMMA, ZERO = b"\n -.,0"
 IS_FRAME, IS_OTHER, IS_DAMAGED = range(3)
 
-TALLY = np.dtype([(name, np.int64) for name in ("frames", "lines", "damaged", "first_damaged")])
+DAY_NS = 86_400_000_000_000
 
+_X = ord("x")
 _DIGITS = np.array(
     [int(chr(c), 16) if chr(c) in "0123456789abcdefABCDEF" else 99 for c in range(256)], np.uint8
 )
-
-
-def scan_blocks(recording: Recording, scan: Callable[..., None], *settings: object) -> Iterator[Frames]:
-    """Calls `scan(text, frames, tally, *settings)` on each block of lines."""
-    tally = np.zeros(1, TALLY)[0]
-    for block in recording.line_blocks():
-        text = np.frombuffer(block, np.uint8)
-        frames = np.empty(np.count_nonzero(text == LINE_FEED), FRAME)
-        tally["frames"] = tally["damaged"] = 0
-        scan(text, frames, tally, *settings)
-        if tally["damaged"]:
-            recording.lose_lines(int(tally["first_damaged"]), int(tally["damaged"]))
-        elif recording.on_last_line and not tally["frames"] and block[:1].isdigit():
-            recording.lose_lines(int(tally["lines"]))  # too little is left to tell a frame from an event
-        if tally["frames"]:
-            yield frames[: tally["frames"]]
-
-
-@inlined
-def finish_line(text: Text, at: int, outcome: int, tally: Record) -> int:
-    """Counts the line, and returns the start of the next."""
-    tally.lines += 1
-    tally.frames += outcome == IS_FRAME
-    if outcome == IS_DAMAGED:
-        if tally.damaged == 0:
-            tally.first_damaged = tally.lines
-        tally.damaged += 1
-    while byte(text, at) != LINE_FEED:
-        at += 1
-    return at + 1
 
 
 @inlined
@@ -111,6 +80,19 @@ def integer(text: Text, at: int, base: int) -> tuple[int, int]:
     return (value if 0 < at - start <= 10 else MISSING), at
 
 
+@inlined
+def prefixed_integer(text: Text, at: int, base: int) -> tuple[int, int]:
+    """Hexadecimal after 0x, and otherwise in `base`."""
+    has_prefix = byte(text, at) == ZERO and byte(text, at + 1) | 0x20 == _X
+    return integer(text, at + 2 * has_prefix, 16 if has_prefix else base)
+
+
+@inlined
+def frame_key(number: int, is_extended: bool) -> int:
+    """Some tools leave out the mark of an ID that can only be extended."""
+    return number & ID_BITS | EXTENDED * (is_extended or number > LARGEST_STANDARD_ID)
+
+
 @kernel
 def nanoseconds(text: Text, at: int) -> tuple[int, int]:
     """Reads decimal seconds exactly."""
@@ -135,6 +117,13 @@ def seconds(time_ns: int) -> float:
     return time_ns // 1000 / 1e6 + time_ns % 1000 / 1e9
 
 
+@inlined
+def midnight_ns(year: int, month: int, day: int) -> int:
+    """Since 1970. No log says its zone, so all count as UTC. Month 13 is the next January."""
+    years, month = divmod(year * 12 + month - 3, 12)  # years that begin in March have their leap day last
+    return (365 * years + years // 4 + (153 * month + 2) // 5 + day - 719_484) * DAY_NS
+
+
 @kernel
 def read_bus(text: Text, at: int, frame: Record) -> int:
     start = at
@@ -157,13 +146,34 @@ def number_bus(channel: int, frame: Record) -> None:
         channel //= 10
 
 
+@inlined
+def data_byte(text: Text, at: int, base: int) -> tuple[int, int]:
+    """With or without its leading zeros."""
+    if base == 16:
+        high = digit(text, at)
+        if high < 16 and digit(text, at + 1) < 16:
+            return high << 4 | digit(text, at + 1), at + 2
+        return (high, at + 1) if high < 16 else (MISSING, at)
+    value, end = integer(text, at, base)
+    return (value if value <= 0xFF and (base == 2 or end - at <= 3) else MISSING), end
+
+
 @kernel
 def read_spaced_bytes(text: Text, at: int, base: int, frame: Record) -> tuple[int, int]:
     """Reads `frame.length` bytes, and returns the line's outcome."""
     for index in range(frame.length):
-        start = skip_spaces(text, at)
-        value, at = integer(text, start, base)
-        if not 0 <= value <= 0xFF or not ends_word(text, at) or (base == 16 and at - start != 2):
+        value, at = data_byte(text, skip_spaces(text, at), base)
+        if value == MISSING or not ends_word(text, at):
             return IS_DAMAGED, at
         frame.data[index] = value
     return IS_FRAME, at
+
+
+@inlined
+def read_packed_bytes(text: Text, at: int, frame: Record) -> tuple[int, int]:
+    """Reads pairs of hexadecimal digits, and returns their number."""
+    length = 0
+    while digit(text, at) < 16 and digit(text, at + 1) < 16 and length < DATA_BYTES:
+        frame.data[length] = digit(text, at) << 4 | digit(text, at + 1)
+        length, at = length + 1, at + 2
+    return length, at

@@ -5,15 +5,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lanerisk.inputs.frames import DATA_BYTES, ERROR, EXTENDED, FD_LENGTHS, ID_BITS, REMOTE, Frames
+from lanerisk.inputs.frames import DATA_BYTES, ERROR, FD_LENGTHS, ID_BITS, REMOTE, Frames
 from lanerisk.inputs.logs import scanning as scan
 from lanerisk.inputs.logs.scanning import IS_DAMAGED, IS_FRAME, IS_OTHER, LINE_FEED, MISSING, Text, byte
+from lanerisk.inputs.logs.text_log import scan_blocks, scan_lines
 from lanerisk.inputs.recording import Recording
-from lanerisk.model.compiled import Record, entry, inlined, kernel
+from lanerisk.model.compiled import Record, entry, inlined, kernel, new_record
 
 # PEAK's letters: Offset in ms, Type, Bus, ID, L for a DLC or l for a length, and Data. The rest are skipped.
 _OFFSET, _TYPE, _BUS, _ID, _DLC, _LENGTH, _DATA = b"OTBILlD"
 _OLD_COLUMNS = {"1.0": "NOIlD", "1.1": "NOTIlD", "1.2": "NOBTIlD", "1.3": "NOBTIRlD", "2.0": "NOTIdlD"}
+_LAYOUT = np.dtype([("start_ns", np.int64), ("count", np.int64), ("columns", np.uint8, 32)])
 _DAYS_BEFORE_1970 = 25_569
 _COMMENT = ord(";")
 _DATA_TYPES = tuple(map(scan.spelling, ("dt", "fd", "fb", "fe", "bi", "rx", "tx")))
@@ -25,31 +27,28 @@ def read_trc(recording: Recording) -> Iterator[Frames]:
     letters = settings.get("COLUMNS", "").replace(",", "") or _OLD_COLUMNS.get(
         settings.get("FILEVERSION", "1.0")
     )
-    if not letters or not re.fullmatch(".*O.*I.*[Ll].*D", letters):
+    if not letters or not re.fullmatch("(?a)(?=.{4,32}$)\\w*O\\w*I\\w*[Ll]\\w*D", letters):
         raise recording.fault("its header does not list the columns. Save it again with PCAN-View.")
     start = re.fullmatch(r"\d+([.,]\d+)?", settings.get("STARTTIME", ""))
     start_s = round((float(start[0].replace(",", ".")) - _DAYS_BEFORE_1970) * 86_400, 3) if start else 0.0
-    columns = np.frombuffer(letters.encode(), np.uint8)
-    start_ns = round(max(start_s, 0) * 1000) * 1_000_000
-    return scan.scan_blocks(recording, _scan, columns, start_ns)
+    layout = new_record(_LAYOUT)
+    layout.start_ns, layout.count = round(max(start_s, 0) * 1000) * 1_000_000, len(letters)
+    layout.columns[: len(letters)] = list(letters.encode())
+    return scan_blocks(recording, _scan, layout)
 
 
 @entry
-def _scan(text: Text, frames: Frames, tally: Record, columns: Text, start_ns: int) -> None:
-    at = 0
-    while at < len(text):
-        outcome, at = _line(text, scan.skip_spaces(text, at), columns, start_ns, frames[tally.frames])
-        at = scan.finish_line(text, at, outcome, tally)
+def _scan(text: Text, frames: Frames, tally: Record, layout: Record) -> None:
+    scan_lines(_line, text, frames, tally, layout)
 
 
 @kernel
-def _line(text: Text, at: int, columns: Text, start_ns: int, frame: Record) -> tuple[int, int]:
-    if byte(text, at) == _COMMENT or byte(text, at) == LINE_FEED:
+def _line(text: Text, at: int, layout: Record, frame: Record) -> tuple[int, int]:
+    if byte(text, at) == _COMMENT:
         return IS_OTHER, at
-    frame.key = frame.length = 0
     scan.number_bus(1, frame)
-    for column in columns[:-1]:
-        outcome = _column(text, at, column, start_ns, frame)
+    for index in range(layout.count - 1):
+        outcome = _column(text, at, layout.columns[index], layout.start_ns, frame)
         if outcome != IS_FRAME or frame.key == ERROR:
             return outcome, at
         at = scan.skip_word(text, at)
@@ -77,7 +76,7 @@ def _column(text: Text, at: int, column: int, start_ns: int, frame: Record) -> i
         number, end = scan.integer(text, at, 16)
         if not 0 <= number <= ID_BITS:
             return IS_DAMAGED if number == MISSING else IS_OTHER  # FFFFFFFF is a change of bus state
-        frame.key |= number | EXTENDED * (end - at > 4)
+        frame.key |= scan.frame_key(number, end - at > 4)
     elif column in (_DLC, _LENGTH):
         length, _ = scan.integer(text, at, 10)
         if not 0 <= length <= (DATA_BYTES if column == _LENGTH else 15):
