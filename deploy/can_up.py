@@ -1,4 +1,4 @@
-"""Brings a SocketCAN interface up as the config file says: can_up.py CONFIG INTERFACE
+"""Brings a SocketCAN interface up as CONFIG, or bridge.toml beside it, says: can_up.py CONFIG INTERFACE
 
 It imports nothing of lanerisk, so that an adapter is back within a moment of being plugged in.
 """
@@ -50,15 +50,28 @@ def bring_up(bus: dict[str, Any], name: str) -> None:
     ip(*change, "up")
 
 
+def wanted_bus(path: Path, name: str) -> dict[str, Any] | None:
+    """The service's config comes first, so that a slip in the bridge's cannot make the car's bus active."""
+    if bus := find_bus(read(path), name):
+        return bus
+    bridge = path.with_name("bridge.toml")
+    bus = find_bus(read(bridge), name) if bridge.exists() else None
+    return bus and bus | {"acknowledge": True}
+
+
+def read(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
+
+
 def main(path: str, name: str) -> None:
-    bus = find_bus(tomllib.loads(Path(path).read_text(encoding="utf-8-sig", errors="replace")), name)
+    bus = wanted_bus(Path(path), name)
     if bus is None:
         print(f"{path} does not name {name}, so it is left as it is.")
         return
     try:
         bring_up(bus, name)
     except subprocess.CalledProcessError as error:
-        sys.exit(f"{name} stays down: `{' '.join(error.cmd)}` failed. Check this bus in {path}.")
+        sys.exit(f"{name} stays down: `{' '.join(error.cmd)}` failed. Check this bus in {Path(path).parent}.")
 
 
 if __name__ == "__main__":

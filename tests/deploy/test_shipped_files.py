@@ -2,12 +2,14 @@
 
 import re
 import runpy
+import shlex
 import shutil
 import subprocess
 import tomllib
 
 import pytest
 
+from lanerisk.bridge.config import BridgeConfig, load_bridge_config
 from lanerisk.config import Config, load_config
 from support import ROOT
 
@@ -49,6 +51,24 @@ def test_the_controller_is_set_as_the_config_says(settings, was_fd, expected):
     config = tomllib.loads(f'[[buses]]\ninterface = "socketcan"\nchannel = "can1"\n{settings}')
     assert CAN_UP["find_bus"](config, "can") is None
     assert CAN_UP["controller_settings"](CAN_UP["find_bus"](config, "can1"), was_fd) == expected.split()
+
+
+def test_the_bridge_starts_and_its_bus_is_active_only_once_its_config_says_so(tmp_path):
+    service, bridge = shutil.copy(CONFIG, tmp_path / "lanerisk.toml"), tmp_path / "bridge.toml"
+    unit = (ROOT / "deploy/lanerisk-bridge.service").read_text()
+    condition = [*shlex.split(re.search("ExecCondition=(.*)", unit)[1])[:-1], bridge]
+    assert CAN_UP["wanted_bus"](service, "can1") is None
+    shutil.copy(ROOT / "deploy/bridge.toml", bridge)
+    assert subprocess.run(condition).returncode == 1
+    assert CAN_UP["wanted_bus"](service, "can1") is None
+
+    bridge.write_text(re.sub(r"^# (\w+ = )", r"\1", bridge.read_text(), flags=re.MULTILINE))
+    assert subprocess.run(condition).returncode == 0
+    assert tomllib.loads(bridge.read_text()).keys() == {*BridgeConfig.__struct_fields__}
+    assert load_bridge_config(bridge, {}).bus.channel == "can1"
+    assert CAN_UP["controller_settings"](CAN_UP["wanted_bus"](service, "can1"), False)[1] == "off"
+    bridge.write_text(bridge.read_text().replace("can1", "can0"))  # the car's
+    assert CAN_UP["controller_settings"](CAN_UP["wanted_bus"](service, "can0"), False)[1] == "on"
 
 
 @pytest.mark.skipif(not shutil.which("systemd-escape"), reason="It needs systemd's tools.")

@@ -10,7 +10,9 @@ import os
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 
+import cantools
 import pytest
 
 from support import ROOT, lanerisk
@@ -29,6 +31,9 @@ with open("/run/heard", "wb", buffering=0) as file:
         file.write(socket.recv() + b"\\n")
 """
 ADD_BUS = "ip link add vcan0 mtu 72 type vcan"
+
+
+LANE_RISK = cantools.database.load_file(ROOT / "dbc/lanerisk-out.dbc").get_message_by_name("LANE_RISK")
 
 
 def fetch_wheels(folder, processor):
@@ -92,8 +97,19 @@ def hear(car, status):
     return json.loads(line.splitlines()[0])
 
 
-def of_service(car, name):
-    return car.run(f"systemctl show --value --property {name} lanerisk")
+def frames_until(car, status):
+    """The bridge's next frames on the prototype's bus, once the last of them has this status."""
+    for _ in range(100):
+        lines = car.wait_until("candump -L -n 10 vcan1").splitlines()
+        assert {line.split()[2][:4] for line in lines} == {"6B0#"}
+        frames = [LANE_RISK.decode(bytes.fromhex(line.split("#")[1])) for line in lines]
+        if frames[-1]["Status"] == status:
+            return frames
+    raise AssertionError(f"No frame says {status}.\n{car.journal()}")
+
+
+def of_service(car, name, unit="lanerisk"):
+    return car.run(f"systemctl show --value --property {name} {unit}")
 
 
 def test_every_pinned_dependency_has_an_arm64_wheel(tmp_path):
@@ -106,7 +122,8 @@ def test_the_installer_works_offline_and_starts_the_service(car):
     car.wait_until("ip link show can0")
     assert car.run("ls /sys/class/net").split() == ["can0", "lo"]
     car.run(
-        "KERNELS=/kit/kernels /kit/deploy/install --wheels /kit/wheels --display --realtime --core 1", 2400
+        "KERNELS=/kit/kernels /kit/deploy/install --wheels /kit/wheels --display --bridge --realtime --core 1",
+        2400,
     )
     assert of_service(car, "ActiveState") == "active"
     assert "Compiling" not in car.run("journalctl --unit lanerisk")
@@ -114,6 +131,7 @@ def test_the_installer_works_offline_and_starts_the_service(car):
 
 def test_systemd_finds_no_fault_in_the_units(car):
     units = "lanerisk.service lanerisk-hmi.service lanerisk-kiosk.service lanerisk-can@can0.service"
+    units += " lanerisk-bridge.service"
     assert (
         car.run(
             f"ln -s /bin/true /usr/local/bin/startx; systemd-analyze verify --recursive-errors=no {units}"
@@ -168,6 +186,30 @@ def test_a_bus_that_appears_late_reaches_a_subscriber(car):
     message = hear(car, "ok")
     assert 0 <= message["p_departure"] <= 1
     assert 20 < message["speed_mps"] < 35
+
+
+def test_the_bridge_sends_on_a_bus_of_its_own_once_it_is_given_one(car):
+    assert of_service(car, "ActiveState", "lanerisk-bridge") == "inactive"
+    car.run("""printf 'interface = "socketcan"\\nchannel = "vcan1"\\n' >>/etc/lanerisk/bridge.toml""")
+    car.run("ip link add vcan1 type vcan; systemctl restart lanerisk-bridge")
+    car.wait_until("ip link show vcan1 | grep -qw UP")
+    frames = frames_until(car, "ok")
+    assert 0 <= frames[-1]["PDeparture"] <= 1
+    assert {(after["Counter"] - before["Counter"]) % 256 for before, after in pairwise(frames)} == {1}
+    assert " 6B0#" not in car.run("candump -L -n 100 vcan0")
+
+
+def test_the_bridge_outlasts_its_bus_and_speaks_for_a_stopped_service(car):
+    process = of_service(car, "MainPID", "lanerisk-bridge")
+    car.run("ip link delete vcan1")
+    car.wait_until("journalctl --unit lanerisk-bridge | grep 'Cannot send to vcan1'")
+    car.run("ip link add vcan1 type vcan; systemctl stop lanerisk")
+    car.wait_until("ip link show vcan1 | grep -qw UP")
+    assert frames_until(car, "unavailable")[-1]["PDeparture"] == "not_available"
+    car.run("systemctl start lanerisk")
+    frames_until(car, "ok")
+    assert of_service(car, "MainPID", "lanerisk-bridge") == process
+    car.run("systemctl stop lanerisk-bridge")  # to spare the emulator until the next boot
 
 
 def test_the_display_is_served_on_loopback_only(car):
@@ -232,6 +274,9 @@ def test_after_a_power_cut_it_boots_on_a_read_only_root_with_what_it_had_learnt(
     play(car)
     hear(car, "ok")
     car.wait_until("ss -ltn | grep 8557; ip -details link show can0 up | grep LISTEN-ONLY")
+    car.run("ip link add vcan1 type vcan")
+    car.wait_until("ip link show vcan1 | grep -qw UP")
+    frames_until(car, "ok")
     journal = car.run("journalctl --boot --unit lanerisk")
     assert "Starting from what was learnt" in journal
     assert "Cannot record" in journal
@@ -240,7 +285,7 @@ def test_after_a_power_cut_it_boots_on_a_read_only_root_with_what_it_had_learnt(
 
 def test_uninstalling_keeps_the_recordings_unless_told_otherwise(car):
     car.run("mount -o remount,rw /; /opt/lanerisk/uninstall")
-    assert car.attempt("systemctl is-active lanerisk lanerisk-hmi")[0] != 0
+    assert car.attempt("systemctl is-active lanerisk lanerisk-hmi lanerisk-bridge")[0] != 0
     left = "find /etc /opt /usr/local /var/cache /var/lib -name '*lanerisk*' -prune"
     assert car.run(left).split() == ["/etc/lanerisk", "/var/lib/lanerisk"]
     car.run("test -s /var/lib/lanerisk/drives/0001*/messages.jsonl; /kit/deploy/uninstall --purge")
