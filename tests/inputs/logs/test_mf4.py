@@ -7,6 +7,8 @@ import pytest
 
 from can_logs import data_frames, speed_frames, speeds_kmh, write_log
 from lanerisk.errors import InputError
+from lanerisk.inputs.logs.formats import read_log
+from lanerisk.inputs.recording import Recording
 from support import DATA, SHARED, needs_shared
 
 CANEDGE = SHARED / "canedge"
@@ -76,8 +78,20 @@ def test_a_canedge_file_whole_and_cut(tmp_path, name, counts):
     whole, content = data_frames(CANEDGE / name), (CANEDGE / name).read_bytes()
     assert Counter(frame[1] for frame in whole) == counts
     assert not any(frame[3] for frame in whole)
-    for lost_bytes, zeros in (5, 0), (5, 4096), (20, 4096):
+    for lost_bytes, zeros in (5, 0), (5, 50), (20, 4096):
         (tmp_path / name).write_bytes(content[:-lost_bytes] + bytes(zeros))
         frames = data_frames(tmp_path / name)
         assert set(frames) <= set(whole)
         assert len(frames) >= len(whole) - 6  # one more for each group that ends in a zero
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["firmware-01.07.MF4", "older.MF4"])
+@pytest.mark.parametrize("zeroed_bytes", [0, 512])
+def test_only_damage_to_a_canedge_file_gets_a_remark(tmp_path, name, zeroed_bytes):
+    content = (CANEDGE / name).read_bytes()
+    (tmp_path / name).write_bytes(content[: -9000 - zeroed_bytes] + bytes(zeroed_bytes) + content[-9000:])
+    recording = Recording(tmp_path / name)
+    recording.remark = (remarks := []).append
+    assert sum(map(len, read_log(recording))) > 1500
+    assert ["could not be read" in remark for remark in remarks] == [True] * bool(zeroed_bytes)

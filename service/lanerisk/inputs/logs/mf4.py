@@ -1,5 +1,6 @@
 """ASAM MDF 4 bus logging, through asammdf, a block of records at a time."""
 
+import io
 import math
 import tempfile
 from collections.abc import Iterator
@@ -23,7 +24,9 @@ from lanerisk.inputs.recording import Recording
 _BLOCK_RECORDS = 100_000
 _FIELDS = "BusChannel", "ID", "IDE", "DLC", "DataLength", "DataBytes"
 _VARIABLE_LENGTH = 1
-_RESTORED_ZEROS = 65_536
+_SUSPECT_ZEROS, _RESTORED_ZEROS = 16, 65_536
+_LONGEST_TAIL_BYTES = 256
+"""A record that was cut, and the few zeros that `Recording` lets pass."""
 
 
 def read_mf4(recording: Recording) -> Iterator[Frames]:
@@ -36,6 +39,9 @@ def read_mf4(recording: Recording) -> Iterator[Frames]:
     # asammdf seeks, which gzip cannot, and mends an unfinished file by writing to it.
     with tempfile.NamedTemporaryFile(suffix=".mf4") as copy:
         copy.writelines(recording.blocks())
+        size = copy.seek(0, io.SEEK_END)
+        copy.seek(max(size - _SUSPECT_ZEROS, 0))
+        has_zero_tail = not any(copy.read()) or recording.is_cut
         if recording.is_cut:  # the first zeros of the tail may be the end of a record or block
             copy.write(bytes(_RESTORED_ZEROS))
         copy.flush()
@@ -45,12 +51,28 @@ def read_mf4(recording: Recording) -> Iterator[Frames]:
             remedy = "Copy it from the logger again, or try the repair tool of the logger's maker."
             raise recording.fault(f"this MF4 file is cut short or damaged. {remedy}") from error
         with mdf:
-            yield from _read_groups(mdf, recording)
+            is_unfinished = recording.head().startswith("UnFinMF")
+            if is_unfinished and (unread := _unread_bytes(mdf.groups, size)) > _LONGEST_TAIL_BYTES:
+                recording.remark(f"it is damaged: its last {unread:,} bytes could not be read.")
+            yield from _read_groups(mdf, recording, is_end_unsure=is_unfinished and has_zero_tail)
 
 
-def _read_groups(mdf: Any, recording: Recording) -> Iterator[Frames]:
+def _unread_bytes(groups: list[Any], file_bytes: int) -> int:
+    """A logger mixes all groups in one block up to the file's end. asammdf stops at damage without a word."""
+    starts = {group.data_group.data_block_addr for group in groups}
+    if len(starts) != 1 or not (id_bytes := groups[0].data_group.record_id_len):
+        return 0
+    unread = file_bytes - starts.pop()
+    for group in groups:
+        count = group.channel_group.cycles_nr * bool(group.channels)
+        unread -= count * id_bytes + sum(block.original_size for block in group.get_data_blocks())
+        for blocks in filter(None, group.signal_data):
+            unread -= count * id_bytes + sum(block.original_size for block in blocks)
+    return int(unread)
+
+
+def _read_groups(mdf: Any, recording: Recording, *, is_end_unsure: bool) -> Iterator[Frames]:
     streams, signals = {}, []
-    is_end_unsure = recording.is_cut and recording.head().startswith("UnFinMF")
     for index, group in enumerate(mdf.groups):
         names = [channel.name for channel in group.channels]
         parts = {part for name in names for part in name.split(".")}
