@@ -59,12 +59,11 @@ class LoadedConfig(Config, frozen=True):
     """Names of settings; within a table, such as `warning.alert_p`."""
 
 
-def load_config(path: Path | None, options: dict[str, Any]) -> Config:
+def load_config(path: Path | None, options: dict[str, Any], source: str = "The command line") -> Config:
     """`options` are those given on the command line, or as keywords."""
     content = parse_toml(read_text(path, LARGEST_CONFIG_MB), path) if path else {}
-    config = _from_file(content, path) if path else Config()
-    on_command_line = convert(options, Config, "The command line", lambda _, text: Path(text))
-    config = _overridden(config, on_command_line, {*_flat(options)})
+    config = _converted(content, str(path), path.parent) if path else Config()
+    config = _overridden(config, _converted(options, source, Path()), {*_flat(options)})
     return LoadedConfig(**asdict(config), file=path, given=frozenset(_flat(content) | _flat(options)))
 
 
@@ -100,16 +99,16 @@ def _flat(settings: dict[str, Any]) -> dict[str, Any]:
     return others | {f"warning.{key}": value for key, value in thresholds.items()}
 
 
-def _from_file(content: dict[str, Any], path: Path) -> Config:
-    """Paths in the file count from its own folder."""
+def _converted(content: dict[str, Any], source: str, folder: Path) -> Config:
+    """Paths count from `folder`."""
     content = dict(content)
     for key in _REPEATABLE:
-        if not isinstance(content.get(key, []), list):
+        if not isinstance(content.get(key, []), list | tuple):
             content[key] = [content[key]]
     # Some logs and adapters number their buses.
     content |= {"bus": str(content["bus"])} if "bus" in content else {}
     content["channel"] = [str(channel) for channel in content.get("channel", [])]
-    config = convert(content, Config, str(path), lambda _, text: path.parent / Path(text).expanduser())
-    beside = [path.parent / Path(name).expanduser() for name in config.vehicle]
+    config = convert(content, Config, source, lambda _, text: folder / Path(text).expanduser())
+    beside = [folder / Path(name).expanduser() for name in config.vehicle]
     vehicle = (str(file) if file.suffix else name for name, file in zip(config.vehicle, beside, strict=True))
     return replace(config, vehicle=tuple(vehicle))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -16,14 +17,25 @@ LONGEST_GAP_S = (LONGEST_PAUSE_CYCLES + CYCLES_INTO_GAP + 2) / STEPS_PER_S
 LATEST_SAMPLE_S = 2.0
 """A sample from further back means that the clock was set."""
 BATCH_CYCLES = 1000
+TICK = -1
+"""The quantity of a sample that only moves the clock."""
 
 
-def replay(batches: Iterable[Samples], monitor: Monitor) -> Iterator[list[Risk]]:
+class SampleClock:
     """A cycle runs once a later sample has arrived, so cutting a recording short changes no Risk."""
-    waiting = np.empty(0, SAMPLE)
-    cycle: int | None = None
-    for batch in batches:
-        waiting = np.concatenate([waiting, batch])
+
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor = monitor
+        self._waiting: Samples = np.empty(0, SAMPLE)
+        self._cycle: int | None = None
+
+    @property
+    def next_cycle_s(self) -> float:
+        return -math.inf if self._cycle is None else self._cycle / STEPS_PER_S
+
+    def advance(self, samples: Samples) -> Iterator[list[Risk]]:
+        """Runs the cycles that these samples make due, and keeps the samples that are left."""
+        waiting, cycle = np.concatenate([self._waiting, samples], dtype=SAMPLE), self._cycle
         while len(waiting):
             if cycle is None:
                 cycle = first_cycle_from(waiting["time_s"][0])
@@ -31,12 +43,18 @@ def replay(batches: Iterable[Samples], monitor: Monitor) -> Iterator[list[Risk]]
             reached = first_cycle_from(clock_s[-1]) + (CYCLES_INTO_GAP if jump_s > 0 else 0)
             while cycle < reached:
                 count = min(reached - cycle, BATCH_CYCLES)
-                taken = np.searchsorted(clock_s, (cycle + count - 1) / STEPS_PER_S, side="right")
-                yield monitor.cycles(waiting[:taken], cycle, count)
-                waiting, clock_s, cycle = waiting[taken:], clock_s[taken:], cycle + count
+                end = clock_s.searchsorted((cycle + count - 1) / STEPS_PER_S, side="right")
+                taken = waiting[:end]
+                yield self._monitor.cycles(taken.compress(taken["quantity"] != TICK), cycle, count)
+                waiting, clock_s, cycle = waiting[end:], clock_s[end:], cycle + count
             if not jump_s:
                 break
             waiting, cycle = waiting[len(clock_s) :], None
+        self._waiting, self._cycle = waiting, cycle
+
+
+def replay(batches: Iterable[Samples], monitor: Monitor) -> Iterator[list[Risk]]:
+    return chain.from_iterable(map(SampleClock(monitor).advance, batches))
 
 
 def first_cycle_from(time_s: float) -> int:
@@ -48,5 +66,5 @@ def steady_clock(times_s: np.ndarray) -> tuple[np.ndarray, float]:
     """The latest time so far at each sample, up to the first jump; and that jump, or 0."""
     clock_s = np.maximum.accumulate(times_s)
     steps_s = times_s[1:] - clock_s[:-1]
-    jumps = np.flatnonzero((steps_s > LONGEST_GAP_S) | (steps_s < -LATEST_SAMPLE_S))
+    jumps = ((steps_s > LONGEST_GAP_S) | (steps_s < -LATEST_SAMPLE_S)).nonzero()[0]
     return (clock_s[: jumps[0] + 1], steps_s[jumps[0]]) if len(jumps) else (clock_s, 0.0)

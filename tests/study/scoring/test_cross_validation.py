@@ -7,7 +7,7 @@ from lanerisk.monitor.monitor import Settings
 from lanerisk.samples import Quantity
 from lanerisk.study.drives import Drive, load_drives
 from lanerisk.study.fleet.drives import find_drives
-from lanerisk.study.learning.paper import fit_paper
+from lanerisk.study.learning.paper import Fit, fit_paper
 from lanerisk.study.scoring import evaluation, protocols
 from lanerisk.vehicle import Vehicle
 
@@ -21,7 +21,7 @@ def test_no_driver_is_scored_by_a_model_that_was_fitted_to_them(monkeypatch):
 
     def fit(training, _advance):
         fitted_to.append("".join(drive.driver for drive in training))
-        return known().model, []
+        return Fit(known().model, None, [])
 
     monkeypatch.setattr(evaluation, "fit_full", fit)
     evaluation.evaluate(drives, None, Settings(), 6)

@@ -8,6 +8,8 @@ from lanerisk.samples import Quantity
 
 TIME = "time_s"
 MARKER = "marker"
+INVALID = "invalid"
+"""In a DataFrame, whose NaN is an empty cell, this column names the signals that are invalid."""
 COLUMNS = {quantity.name.lower(): quantity for quantity in Quantity}
 
 _CODES = {kind.quantities[0]: kind.codes for kind in TABLES.values() if kind.codes}

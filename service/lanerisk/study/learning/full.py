@@ -11,21 +11,19 @@ from lanerisk.study.drives import Drive
 from lanerisk.study.learning import refine
 from lanerisk.study.learning.forecasts import watch
 from lanerisk.study.learning.gaze_modes import find_spells, fit_modes
-from lanerisk.study.learning.paper import fit_paper
+from lanerisk.study.learning.paper import Fit, fit_paper
 
 _PAPER_ROUNDS, _GAZE_ROUNDS = 20, 4
 """Their cost for the progress bar, in rounds of the refinement."""
 _ROUNDS = _PAPER_ROUNDS + 2 * _GAZE_ROUNDS + refine.ROUNDS
 
 
-def fit_full(
-    drives: Sequence[Drive], advance: Callable[[float], None] = lambda share: None
-) -> tuple[Model, list[str]]:
-    """Returns the model and notes on it. `advance` gets each share of the work as it is done."""
+def fit_full(drives: Sequence[Drive], advance: Callable[[float], None] = lambda share: None) -> Fit:
+    """`advance` gets each share of the work as it is done."""
     paper = fit_paper(drives)
     advance(_PAPER_ROUNDS / _ROUNDS)
     note = "The noise and the further tables are then fitted to the service's own forecasts."
-    return fit_beyond(first_guess(paper.model), drives, advance), [*paper.notes, note]
+    return Fit(fit_beyond(first_guess(paper.model), drives, advance), paper.snippets, [*paper.notes, note])
 
 
 def fit_beyond(model: Model, drives: Sequence[Drive], advance: Callable[[float], None]) -> Model:

@@ -25,14 +25,14 @@ FEWEST_SNIPPETS = 20
 WIDEST_SCALE = 6.0
 
 
-class PaperFit(NamedTuple):
+class Fit(NamedTuple):
     model: Model
     snippets: Snippets
     notes: list[str]
     """What the model rests on, and what the drives could not determine."""
 
 
-def fit_paper(drives: Sequence[Drive]) -> PaperFit:
+def fit_paper(drives: Sequence[Drive]) -> Fit:
     segments = [segment for drive in drives for segment in find_segments(drive)]
     if not segments:
         raise InputError(
@@ -85,7 +85,7 @@ def fit_paper(drives: Sequence[Drive]) -> PaperFit:
         name for name, is_seen in zip(Sensors.__struct_fields__, seen[1:], strict=False) if not is_seen
     ]:
         notes.append(f"The drives lack these sensors, whose noise keeps its default: {', '.join(unseen)}.")
-    return PaperFit(msgspec.structs.replace(model, reward=match.reward), snippets, notes)
+    return Fit(msgspec.structs.replace(model, reward=match.reward), snippets, notes)
 
 
 def _require_agreement(drives: Sequence[Drive]) -> None:

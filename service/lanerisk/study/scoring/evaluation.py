@@ -15,6 +15,7 @@ from lanerisk.model.parameters import Model
 from lanerisk.model.policy import tabulate
 from lanerisk.monitor.monitor import Monitor, Settings
 from lanerisk.outputs.csv_rows import write_risks
+from lanerisk.own_policy import WarningPolicy
 from lanerisk.setup import Setup
 from lanerisk.study.drives import Drive
 from lanerisk.study.learning.full import fit_full
@@ -61,6 +62,7 @@ def evaluate(
     fold_count: int,
     advance: Callable[[float], None] = lambda share: None,
     open_replay: Callable[[str], AbstractContextManager[TextIO]] | None = None,
+    own_policy: WarningPolicy | None = None,
 ) -> Evaluation:
     """Without a model it fits one for each fold. `open_replay` opens a file for a drive's risks, by name.
 
@@ -73,11 +75,11 @@ def evaluate(
     total_cycles, tracks = sum(len(drive.cycles) for drive in drives), []
     for fold in np.unique(folds):
         others = [drive for drive, its in zip(drives, folds, strict=True) if its != fold]
-        served = model or fit_full(others, lambda share: advance(share * FIT_SHARE / (folds.max() + 1)))[0]
+        served = model or fit_full(others, lambda share: advance(share * FIT_SHARE / (folds.max() + 1))).model
         policy = tabulate(served)
         for number in np.flatnonzero(folds == fold).tolist():
             drive = drives[number]
-            tracker = Tracker(drive, settings.warning)
+            tracker = Tracker(drive, new_warners(settings.warning, own_policy).values())
             own, cores = drive.playback, os.cpu_count() or 1
             if own and model:
                 monitor = own.new_monitor(cores=cores)
@@ -109,5 +111,5 @@ def evaluate(
         mean_p=float(np.nanmean(p)),
         scores=score_probabilities(track, drivers[track.drive], folds[track.drive]) if departs.any() else [],
         reliability=reliability(track),
-        warnings=list(score_warnings(track, new_warners(settings.warning))),
+        warnings=list(score_warnings(track, new_warners(settings.warning, own_policy))),
     )

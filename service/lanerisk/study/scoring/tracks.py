@@ -1,6 +1,6 @@
 """Replays drives, and keeps what the service and each rival rule said at every moment of lane keeping."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -13,6 +13,7 @@ from lanerisk.monitor.monitor import Monitor
 from lanerisk.monitor.replay import replay
 from lanerisk.monitor.risk import Risk
 from lanerisk.monitor.warning import Warner, WarningConfig, new_rule
+from lanerisk.own_policy import OWN, OwnPolicy, WarningPolicy
 from lanerisk.samples import Gaze
 from lanerisk.study.drives import Drive
 from lanerisk.study.lane_keeping import find_departures
@@ -53,10 +54,14 @@ _RIVALS: dict[str, tuple[Callable[[float], rules.Rule], float, tuple[float, ...]
 _OUR_THRESHOLDS = 0.01, 0.02, 0.04, 0.06, 0.08, 0.12, 0.2, 0.3, 0.45
 
 
-def new_warners(config: WarningConfig) -> dict[Setting, Warner]:
+def new_warners(config: WarningConfig, own: WarningPolicy | None = None) -> dict[Setting, Warner | OwnPolicy]:
     """Rivals get the same filtered state, hysteresis, hold and cool-down."""
     ours = msgspec.structs.replace(config, rule=OURS)
-    warners = {Setting(OURS, ours.caution_p, True): Warner(ours, new_rule(ours))}
+    warners: dict[Setting, Warner | OwnPolicy] = {
+        Setting(OURS, ours.caution_p, True): Warner(ours, new_rule(ours))
+    }
+    if own is not None:
+        warners[Setting(OWN, np.nan, True)] = OwnPolicy(own)
     for p in sorted({*_OUR_THRESHOLDS} - {ours.caution_p}):
         other = msgspec.structs.replace(ours, caution_p=p, alert_p=p)
         warners[Setting(OURS, p, False)] = Warner(other, new_rule(other))
@@ -70,8 +75,8 @@ def new_warners(config: WarningConfig) -> dict[Setting, Warner]:
 class Tracker:
     """Listens to one drive's replay."""
 
-    def __init__(self, drive: Drive, config: WarningConfig) -> None:
-        self._drive, self._warners, self._attend = drive, new_warners(config).values(), rules.AttenD()
+    def __init__(self, drive: Drive, warners: Collection[Warner | OwnPolicy]) -> None:
+        self._drive, self._warners, self._attend = drive, warners, rules.AttenD()
         self._features: list[Floats] = []
         self._levels: list[Integers] = []
 

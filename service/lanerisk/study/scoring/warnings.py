@@ -7,6 +7,7 @@ import numpy as np
 
 from lanerisk.model.compiled import Mask
 from lanerisk.model.dynamics import STEP_S, STEPS_PER_S
+from lanerisk.own_policy import OWN
 from lanerisk.study.scoring.tracks import LEVELS, OURS, Setting, Track
 
 LEAST_LEAD_S = 1
@@ -28,9 +29,11 @@ class WarningScore(msgspec.Struct):
 
 def score_warnings(track: Track, settings: Iterable[Setting]) -> Iterator[WarningScore]:
     for setting, levels in zip(settings, track.levels.T, strict=True):
-        if setting.rule == OURS:
-            yield _score(track, setting._replace(rule=f"{OURS}, any warning"), levels >= LEVELS["caution"])
-            setting = setting._replace(rule=f"{OURS}, alerts")
+        if setting.rule in (OURS, OWN):
+            yield _score(
+                track, setting._replace(rule=f"{setting.rule}, any warning"), levels >= LEVELS["caution"]
+            )
+            setting = setting._replace(rule=f"{setting.rule}, alerts")
         yield _score(track, setting, levels == LEVELS["alert"])
 
 

@@ -1,0 +1,1 @@
+"""The functions and classes that `import lanerisk` gives. They print nothing and start no process."""

@@ -1,0 +1,92 @@
+"""Results and signal tables as pandas DataFrames, and back."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from lanerisk.inputs.profile.values import COLUMNS, INVALID, MARKER, TIME, Marker, format_value, is_state
+from lanerisk.outputs.columns import Column, Table
+from lanerisk.samples import Gaze, Quantity, Samples, TurnSignal
+
+_STATE_CODES = {Quantity.GAZE: len(Gaze), Quantity.TURN_SIGNAL: len(TurnSignal)}
+
+
+def result_frame(table: Table) -> pd.DataFrame:
+    """Each batch becomes arrays at once, so that no Python object is kept for a number."""
+    pieces: list[list[np.ndarray]] = [[_array(column, ())] for column in table.columns]
+    for rows in filter(None, table.batches):
+        for own, column, cells in zip(pieces, table.columns, zip(*rows, strict=True), strict=True):
+            own.append(_array(column, cells))
+    columns = zip(table.columns, map(np.concatenate, pieces), strict=True)
+    return pd.DataFrame({column.name: _typed(column, cells) for column, cells in columns}, copy=False)
+
+
+def _array(column: Column, cells: Sequence[Any]) -> np.ndarray:
+    if column.type == list[str]:
+        cells = [*map(";".join, cells)]
+    return np.array(cells, column.type) if column.type in (float, int) else np.fromiter(cells, object)
+
+
+def _typed(column: Column, cells: np.ndarray) -> Any:
+    if column.words:  # all of them, so that `== "alert"` works on a calm drive, and frames concatenate
+        return pd.Categorical(cells, [*column.words, *sorted({*cells} - {*column.words, None})])
+    if column.type in (bool, str, list[str]):
+        return pd.array(cells, "boolean" if column.type is bool else "string")
+    return cells
+
+
+def signal_frame(samples: Samples, markers: Sequence[Marker]) -> pd.DataFrame:
+    """Samples of one time share a row wherever reading it back gives them in the same order."""
+    times_s, quantities, values = samples["time_s"], samples["quantity"], samples["value"]
+    starts_row = (np.diff(times_s, prepend=np.nan) != 0) | (np.diff(quantities, prepend=0) <= 0)
+    rows, cells = starts_row.cumsum() - 1, np.full((len(Quantity), starts_row.sum()), np.nan)
+    cells[quantities, rows] = values
+    signals = {name: _signal(quantity, cells[quantity]) for name, quantity in COLUMNS.items()}
+    frame = pd.DataFrame({TIME: times_s[starts_row], **signals}, copy=False)
+
+    invalid, names = defaultdict(list), [*COLUMNS]
+    for row, quantity in zip(rows[np.isnan(values)], quantities[np.isnan(values)], strict=True):
+        invalid[row].append(names[quantity])
+    if invalid:
+        frame[INVALID] = pd.Series({row: ";".join(own) for row, own in invalid.items()}, dtype="string")
+    if markers:  # each in a row of its own, ahead of the first sample that is later
+        notes = pd.DataFrame(markers, columns=[TIME, MARKER]).astype({MARKER: "string"})
+        notes.index = np.maximum.accumulate(frame[TIME].to_numpy()).searchsorted(notes[TIME], "right") - 0.5
+        frame = pd.concat([frame, notes]).sort_index(kind="stable", ignore_index=True)
+    return frame
+
+
+def _signal(quantity: Quantity, values: np.ndarray) -> Any:
+    if quantity in _STATE_CODES:
+        words = [format_value(quantity, code) for code in range(_STATE_CODES[quantity])]
+        return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), words)
+    return pd.arrays.BooleanArray(values == 1, np.isnan(values)) if is_state(quantity) else values
+
+
+def table_text(frame: pd.DataFrame) -> str:
+    """As CSV, so that a DataFrame is read, mapped and joined by the same code as a file."""
+    frame = frame.reset_index(drop=frame.index.name is None or frame.index.name in frame)
+    columns = [(str(name), _cells(column)) for name, column in frame.items() if name != INVALID]
+    if INVALID in frame:
+        for name, cells in columns:
+            cells[frame[INVALID].astype("string").str.contains(name, regex=False, na=False)] = "nan"
+    text = io.StringIO()
+    rows = zip(*(cells.tolist() for _, cells in columns), strict=True)
+    csv.writer(text, lineterminator="\n").writerows(chain([[name for name, _ in columns]], rows))
+    return text.getvalue()
+
+
+def _cells(column: pd.Series) -> np.ndarray:
+    cells, is_given = np.full(len(column), "", object), column.notna().to_numpy()
+    given = column[is_given].tolist()
+    if given and column.dtype.kind == "f":  # JSON prints numbers ten times faster than `to_csv`
+        given = msgspec.json.encode(given).decode()[1:-1].split(",")
+    cells[is_given] = np.fromiter(given, object)
+    return cells

@@ -1,0 +1,63 @@
+"""`replay` and `decode`."""
+
+import os
+from collections.abc import Mapping
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from lanerisk.api.arguments import Drives, Options, ProfileOptions, Sources, drives_of, files_of, setup_for
+from lanerisk.api.dataframes import result_frame, signal_frame
+from lanerisk.inputs.profile.values import Marker
+from lanerisk.live.playback import is_recorded_drive, open_drive
+from lanerisk.outputs.columns import risk_table
+from lanerisk.own_policy import OwnPolicy, WarningPolicy
+from lanerisk.samples import SAMPLE
+from lanerisk.setup import Setup
+from lanerisk.study.fleet.drives import Drive, find_drive, find_drives
+
+
+def replay(
+    inputs: Drives,
+    *,
+    join: bool | None = None,
+    policy: WarningPolicy | None = None,
+    **options: Unpack[Options],
+) -> pd.DataFrame:
+    """Runs the service over CAN logs, signal tables or DataFrames, and returns a row for each cycle.
+
+    A list of files is one drive, unless `join=False`. Each file in a folder is a drive, unless `join=True`.
+    A folder, a dict or `join=False` adds the column `drive`. `policy` warns in place of ours.
+    """
+    setup = setup_for(replay, options)
+    if isinstance(inputs, Mapping):
+        drives = drives_of(inputs, join=True)
+    else:
+        files = files_of(inputs)
+        if join is not False and all(is_recorded_drive(file) for file in files if file.is_dir()):
+            return _replay(find_drive(files), setup, policy)
+        drives = find_drives(files, join=bool(join))
+    frame = pd.concat(frames := [_replay(drive, setup, policy) for drive in drives], ignore_index=True)
+    numbers = np.repeat(range(len(drives)), [*map(len, frames)])
+    frame.insert(0, "drive", pd.Categorical.from_codes(numbers, [drive.name for drive in drives]))
+    return frame
+
+
+def _replay(drive: Drive, setup: Setup, policy: WarningPolicy | None) -> pd.DataFrame:
+    playback = open_drive(drive.files, setup)
+    risks = playback.risks(cores=os.cpu_count() or 1)
+    if policy is not None:
+        risks = map(OwnPolicy(policy).apply, risks)
+    return result_frame(risk_table(risks, playback.setup.config.horizon))
+
+
+def decode(inputs: Sources, **options: Unpack[ProfileOptions]) -> pd.DataFrame:
+    """Returns one drive's logs and tables as a signal table, which `replay` and `Monitor.step` take.
+
+    A null is no sample. If there are any, the column `invalid` names a row's invalid signals, and `marker`
+    holds the markers.
+    """
+    setup, markers = setup_for(decode, options), list[Marker]()
+    batches = open_drive(find_drive(files_of(inputs)).files, setup).samples(on_marker=markers.append)
+    return signal_frame(np.concatenate([np.empty(0, SAMPLE), *batches]), markers)
