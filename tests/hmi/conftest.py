@@ -6,25 +6,8 @@ import threading
 import pytest
 import zmq
 
+from display_states import CALM
 from support import LANERISK, free_address
-
-CALM = {
-    "schema": 1,
-    "status": "ok",
-    "reasons": [],
-    "p_departure": 0.12,
-    "warning": "none",
-    "warning_side": None,
-    "warning_cause": None,
-    "gaze": "road",
-    "eyes_off_s": 0.0,
-    "offset_m": 0.0,
-    "heading_rad": 0.0,
-    "speed_mps": 25.0,
-    "lane_width_m": 3.6,
-    "car_width_m": 1.8,
-    "path": {"time_s": [2.5, 5.0], "p05_m": [-0.1, -0.2], "p50_m": [0.0, 0.0], "p95_m": [0.1, 0.2]},
-}
 
 
 class ScriptedService(threading.Thread):

@@ -8,6 +8,7 @@ import zmq
 from yarl import URL
 
 from browser import chromium, watched_page
+from display_states import SILENT_BUS, SIZES, STATES, UNREADABLE_IN_STATES, unavailable
 from support import LANERISK, free_address
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs Playwright (the dev extra)").expect
@@ -90,21 +91,43 @@ def test_each_warning_is_told_by_words_sign_and_place_and_only_alerts_sound(page
         ("caution", "right", "line_crossing", "Crossing right", "caution", set()),
         ("caution", None, "gaze_lost", "Eye tracker lost", "notice", set()),
         ("alert", "left", "distracted_drift", "Drifting left", "alert", {"left"}),
+        ("alert", "right", "drift", "Steer back", "alert", {"left", "right"}),
+        ("alert", "left", "eyes_off", "Look at the road", "alert", {"left", "right"}),
         ("alert", "right", "distracted_drift", "Drifting right", "alert", {"left", "right"}),
-        ("alert", None, "eyes_off", "Look at the road", "alert", {"left", "right", "centre"}),
+        ("alert", None, "eyes_off", "Eyes away too long", "alert", {"left", "right", "centre"}),
     ]:
         service.say(warning=warning, warning_side=side, warning_cause=cause)
-        shows(page, "h1", headline)
+        shows(page, "header", headline)
         expect(page.locator("#sign")).to_have_attribute("href", f"#{sign}")
         expect(page.locator(".edge:visible")).to_have_class([f"edge {side}"] if side else [])
         assert set(alerts(page)) == heard
-        assert page.locator("h1").evaluate("words => words.scrollWidth <= words.clientWidth")
+
+
+def test_no_text_is_cut_or_tiny_in_any_state_at_any_size(page):
+    for width, height in SIZES:
+        page.set_viewport_size({"width": width, "height": height})
+        assert page.evaluate(UNREADABLE_IN_STATES, STATES) == [], (width, height)
+
+
+def test_reasons_are_grouped_by_sensor_and_say_what_to_check(page, service):
+    service.say(**SILENT_BUS)
+    shows(page, "#faults", "CAN bus silentCheck its cableLane camera silentCheck its cableEye tracker silent")
+    service.say(status="degraded", reasons=["yaw_rate_implausible", "left_line_invalid"])
+    shows(page, "#faults", "Yaw rate implausibleCheck wiring, profileLeft line not seen")
+    sensors = page.evaluate(
+        """async lists => {
+            const { faultsOf } = await import("./faults.js");
+            return lists.flatMap(faultsOf).map(({ sensor }) => sensor);
+        }""",
+        [state["reasons"] for state in STATES],
+    )
+    assert set(sensors) == {"car", "camera", "tracker"}
 
 
 def test_the_sound_repeats_until_the_eyes_return(page, service):
     service.say(**EYES_OFF)
     page.wait_for_function("() => sounds.filter(sound => sound === 'centre').length >= 2")
-    shows(page, "#eyes", "Console3.6 s")
+    shows(page, "#eyes", "Eyes on the console off the road for 3.6 s")
     service.say()
     shows(page, "h1", "Watching")
     heard = alerts(page)
@@ -116,7 +139,7 @@ def test_what_is_not_known_is_never_a_number_and_text_stays_text(page, service):
     markup = "<img src=x>"
     unknown = dict.fromkeys(["p_departure", "offset_m", "lane_width_m", "path", "eyes_off_s"])
     service.say(status="unavailable", reasons=["no_markings", markup], gaze=markup, **unknown)
-    shows(page, "header", f"Lane forecast unavailableLane markings not seen · {markup}")
+    shows(page, "#faults", f"No lane markingsCheck camera's view{markup}")
     shows(page, "#chance", "–")
     expect(page.locator("#car")).to_be_hidden()
     service.say(warning="alert", warning_cause=markup)
@@ -197,6 +220,46 @@ def test_a_parked_car_can_play_each_warning_on_each_side_until_it_moves(blank, d
     expect(blank.locator("#test")).to_be_hidden()
 
 
+def test_a_loss_of_signal_ends_the_test_and_on_the_move_does_not_offer_it(page, service):
+    service.say(speed_mps=0.0)
+    page.click("#test")
+    shows(page, "#detail", "Test 1")
+    service.message = None
+    shows(page, "#no-lane", "No signal")
+    assert page.inner_text("h1") == "No signal"
+    service.say(**SILENT_BUS)
+    page.reload()
+    page.click("header")
+    shows(page, "#faults", "CAN bus silent")
+    page.wait_for_timeout(1200)
+    assert not page.is_visible("#test")
+
+
+def test_a_double_tap_on_blocked_sound_starts_no_test(blank, display, service):
+    service.say(speed_mps=0.0)
+    blank.goto(display.url)
+    expect(blank.locator("#blocked")).to_be_visible()
+    blank.click("header")
+    next_button = """() => new Promise(function look(done) {
+        if (!document.querySelector("#blocked").hidden) return setTimeout(look, 0, done);
+        done(document.querySelector("#test").hidden);
+    })"""
+    assert blank.evaluate(next_button)
+    expect(blank.locator("#test")).to_be_visible()
+
+
+def test_the_end_of_a_demo_is_no_failure(blank, running_display, service):
+    with running_display(service.address, "--demo") as demo:
+        blank.goto(demo.url)
+        blank.click("header")
+        shows(blank, "#chance", "12%")
+        blank.evaluate("sounds.length = 0")
+        demo.terminate()
+        assert demo.wait() == 0
+    blank.wait_for_timeout(300)
+    assert (blank.inner_text("h1"), blank.evaluate("sounds")) == ("Demo finished", [])
+
+
 def test_an_open_page_follows_a_restart_into_silent_mode(blank, running_display, service):
     with running_display(service.address) as first:
         blank.goto(first.url)
@@ -206,10 +269,36 @@ def test_an_open_page_follows_a_restart_into_silent_mode(blank, running_display,
     service.say(**ALERT)
     with running_display(service.address, "--silent", listen=URL(first.url).authority):
         blank.evaluate("sounds.length = 0")
-        shows(blank, "header", "Silent mode: no warningsThe service is running")
+        shows(blank, "#detail", "The service is running")
         expect(blank.locator("#lane:visible, aside:visible, .edge:visible")).to_have_count(0)
+
+        def look():
+            return blank.evaluate("""() => {
+                const header = document.querySelector("header");
+                return [header.innerText, getComputedStyle(header).backgroundColor];
+            }""")
+
+        def look_while(speed_kmh, **changes):
+            service.say(**changes | {"speed_mps": speed_kmh / 3.6})
+            shows(blank, "#speed", f"{speed_kmh} km/h")
+            return look()
+
+        working = look_while(80)
+        assert look_while(81, **unavailable("no_markings", "filter_reset", "gaze_invalid")) == working
+        assert look_while(82, status="inactive", reasons=["signalled_lane_change"]) == working
+        words, background = look_while(83, status="degraded", reasons=["gaze_stale"])
+        assert "Eye tracker silent" in words
+        assert background != working[1]
+        assert look_while(84, **unavailable("no_markings")) == working
+        blank.evaluate(
+            "() => { const now = performance.now.bind(performance); performance.now = () => now() + 5000 }"
+        )
+        shows(blank, "#faults", "No lane markings")
+        blank.set_viewport_size({"width": 320, "height": 568})
+        assert blank.evaluate(UNREADABLE_IN_STATES, STATES) == []
         service.message = None
-        shows(blank, "#detail", "No signal")
+        shows(blank, "h1", "No signal")
+        assert look()[1] == background
         assert blank.evaluate("sounds") == []
 
 

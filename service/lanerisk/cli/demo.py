@@ -44,22 +44,25 @@ def demo(
     kept = {name: getattr(config, name) for name in (*ROLLOUT, "warning")}  # but no real car's buses or state
     setup = Setup(replace(Config(interface="virtual", channel=(CHANNEL,), publish=address), **kept))
     log.info("A mirror check, then two long glances at a phone.")
-    frames = list(as_frames(showcase(setup.model, setup.policy, config.seed)))
+    drive = as_frames(showcase(setup.model, setup.policy, config.seed))
+    frames = list(takewhile(lambda frame: frame[0] <= seconds, drive))
     setup.new_monitor(paths=True).warm_up()
 
-    stopping = threading.Event()
+    ready, stopping = threading.Event(), threading.Event()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the display is ended too
     with ThreadPoolExecutor() as threads, ExitStack() as running:
-        running.callback(stopping.set)
-        if _has_screen() if display is None else display:
+        running.callback(stopping.set)  # after the display has ended, which would show a loss of signal
+        service = threads.submit(serve, setup, stopping, on_ready=ready.set)
+        service.add_done_callback(lambda _: ready.set())
+        ready.wait()
+        if not service.done() and (_has_screen() if display is None else display):
             log.info("The display is at %s", running.enter_context(_display(address)))
-
-        def start_driving() -> None:
-            threads.submit(play, frames, CHANNEL, stopping)
-
-        service = threads.submit(serve, setup, stopping, seconds, on_ready=start_driving)
-        show(takewhile(lambda _: not service.done(), messages(address, latest_only=True)), address)
-        service.result()
+        player = threads.submit(play, frames, CHANNEL, stopping)
+        feed = messages(address, latest_only=True)
+        show(takewhile(lambda _: not (service.done() or player.done()), feed), address)
+    service.result()
+    player.result()
+    log.info("The demo has finished.")
 
 
 def _has_screen() -> bool:
@@ -69,7 +72,7 @@ def _has_screen() -> bool:
 @contextmanager
 def _display(address: str) -> Iterator[str]:
     """Yields its URL. The browser's chatter is kept out of the terminal view."""
-    command = [sys.executable, sys.argv[0], "hmi", address, "--listen", "0", "--open"]
+    command = [sys.executable, sys.argv[0], "hmi", address, "--listen", "0", "--open", "--demo"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
         try:
             assert process.stdout

@@ -17,6 +17,7 @@ def hmi(
         bool, Option("--silent", help="For baseline drives: no warning, risk or sound.")
     ] = False,
     open_browser: Annotated[bool, Option("--open", help="Open the page in a browser.")] = False,
+    is_demo: Annotated[bool, Option("--demo", hidden=True)] = False,
 ) -> None:
     """Show the warning display, in a browser."""
 
@@ -25,4 +26,4 @@ def hmi(
         if open_browser:  # some browsers keep their caller waiting until they are closed
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
-    serve(address, listen, silent=silent, on_ready=announce)
+    serve(address, listen, silent=silent, is_demo=is_demo, on_ready=announce)

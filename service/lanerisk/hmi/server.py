@@ -19,13 +19,16 @@ SHUTDOWN_S = 0.05
 """Pages never hang up by themselves, and have nothing to finish."""
 
 
-def serve(address: str, listen: str, *, silent: bool, on_ready: Callable[[str], None]) -> None:
-    """Calls `on_ready` with the page's URL, and returns on SIGTERM or SIGINT."""
+def serve(address: str, listen: str, *, silent: bool, is_demo: bool, on_ready: Callable[[str], None]) -> None:
+    """Calls `on_ready` with the page's URL, and returns on SIGTERM or SIGINT.
+
+    The pages then show a loss of signal, unless it was a demo that ended.
+    """
     host, port = _host_and_port(listen)
     feed = messages(address, latest_only=True)
     next(feed)  # a bad address fails here, before a browser is opened
     with contextlib.suppress(asyncio.CancelledError):
-        asyncio.run(_serve(feed, Relay(silent), host, port, on_ready))
+        asyncio.run(_serve(feed, Relay(silent), host, port, is_demo, on_ready))
 
 
 def _host_and_port(listen: str) -> tuple[str, int]:
@@ -39,7 +42,12 @@ def _host_and_port(listen: str) -> tuple[str, int]:
 
 
 async def _serve(
-    feed: Iterator[bytes | None], relay: Relay, host: str, port: int, on_ready: Callable[[str], None]
+    feed: Iterator[bytes | None],
+    relay: Relay,
+    host: str,
+    port: int,
+    is_demo: bool,
+    on_ready: Callable[[str], None],
 ) -> None:
     following = asyncio.create_task(relay.follow(feed))
     for number in signal.SIGTERM, signal.SIGINT:
@@ -55,6 +63,8 @@ async def _serve(
         on_ready(await _listen(runner, host, port))
         await following
     finally:
+        if is_demo:
+            await relay.finish_demo()
         await runner.cleanup()
 
 

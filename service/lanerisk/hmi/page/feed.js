@@ -2,10 +2,11 @@
 
 const SILENCE_MS = 220; // five missed cycles, which leaves time to draw within 300 ms
 const RECONNECT_MS = 250;
+const DEMO_FINISHED = 4000; // a close code, as in relay.py
 const DEAD_LINK_MS = 3000; // the server answers, with nothing, even while the service is silent
 
-/** Calls onSettings on each connection, onMessage with each fresh text, and onSilence while none comes. */
-export function follow({ onSettings, onMessage, onSilence }) {
+/** Calls onSettings on each connection, onMessage with each fresh text, onSilence while none comes, and onEnd after a demo. */
+export function follow({ onSettings, onMessage, onSilence, onEnd }) {
   let silence = setInterval(onSilence, SILENCE_MS);
 
   function deliver(text) {
@@ -26,7 +27,12 @@ export function follow({ onSettings, onMessage, onSilence }) {
       setTimeout(connect, RECONNECT_MS);
     }
 
-    socket.onclose = reconnect;
+    socket.onclose = ({ code }) => {
+      if (code !== DEMO_FINISHED) return reconnect();
+      clearTimeout(deadLink);
+      clearInterval(silence);
+      onEnd();
+    };
     socket.onmessage = ({ data }) => {
       const previousMs = askedMs;
       askedMs = performance.now();

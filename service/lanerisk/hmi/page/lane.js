@@ -2,6 +2,8 @@
 
 const UNITS_PER_M = 56;
 const HORIZON_UNITS = 276;
+const VIEW_TOP_UNITS = -290;
+const VIEW_HEIGHT_UNITS = 360;
 const CAR_DRAWING_UNITS = 100;
 const USUAL_CAR_WIDTH_M = 1.8;
 
@@ -9,10 +11,11 @@ const part = (selector) => document.querySelector(`#lane ${selector}`);
 const across = (offsetM) => -offsetM * UNITS_PER_M;
 let ruledHorizonS = 0;
 
-export function drawLane(message) {
+export function drawLane(message, whyNot) {
   const known = message?.offset_m != null && message.lane_width_m != null;
   part("#scene").setAttribute("visibility", known ? "visible" : "hidden");
-  part("#no-lane").textContent = known ? "" : "Lane position not known";
+  part("#no-lane").textContent = known ? "" : whyNot;
+  part("#fan-key").classList.toggle("idle", !(known && message.path));
   if (!known) return;
 
   const left = across(message.lane_width_m / 2);
@@ -46,8 +49,8 @@ function ruleSeconds(horizonS) {
   const stepS = Math.ceil(horizonS / 6);
   let rules = "";
   for (let second = stepS; second > 0 && second <= horizonS; second += stepS) {
-    const y = (-second / horizonS) * HORIZON_UNITS;
-    rules += `<path d="M-900 ${y}H900"/><text x="-192" y="${y + 17}">${second} s</text>`;
+    const y = `${(100 * ((-second / horizonS) * HORIZON_UNITS - VIEW_TOP_UNITS)) / VIEW_HEIGHT_UNITS}%`;
+    rules += `<line x2="100%" y1="${y}" y2="${y}"/><text x=".5em" y="${y}" dy="1.2em">${second} s</text>`;
   }
   part("#seconds").innerHTML = rules;
   ruledHorizonS = horizonS;

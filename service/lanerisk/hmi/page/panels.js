@@ -1,10 +1,12 @@
 // The words and numbers on the screen. Without a message, each says that it is not known.
 
-import { gazeName } from "./banner.js";
+const words = await (await fetch("words.json")).json();
 
 const part = (id) => document.getElementById(id);
+const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+let drawnFaults = "[]";
 
-function write(id, text) {
+export function write(id, text) {
   if (part(id).textContent !== text) part(id).textContent = text;
 }
 
@@ -17,23 +19,28 @@ function percent(chance) {
   return chance > 0.99 ? ">99%" : `${Math.round(100 * chance)}%`;
 }
 
-export function drawBanner({ look, side, headline, detail }) {
+export function drawBanner({ look, side, headline, detail = "", faults = [] }) {
   Object.assign(document.body.dataset, { look, side: side ?? "" });
   setSign("sign", look);
   write("headline", headline);
   write("detail", detail);
+  if (JSON.stringify(faults) === drawnFaults) return;
+  drawnFaults = JSON.stringify(faults);
+  part("faults").replaceChildren(...faults.flatMap(({ fault, check }) => [element("dt", fault), element("dd", check)]));
 }
 
 export function drawReadings(message) {
-  const { p_departure: chance, path, p_by_second: bySecond, gaze, eyes_off_s: awayS, speed_mps } = message ?? {};
+  const { p_departure: chance, path, p_by_second: bySecond, eyes_off_s: awayS, speed_mps } = message ?? {};
   const horizonS = path?.time_s.at(-1) ?? bySecond?.length;
   write("chance", chance == null ? "–" : percent(chance));
   write("horizon", `lane departure\n${chance == null ? "not known" : horizonS ? `within ${horizonS} s` : "risk"}`);
 
-  const eyes = (gaze ?? "unknown") === "unknown" ? "unknown" : gaze === "road" ? "road" : "away";
+  const gaze = message?.gaze ?? "unknown";
+  const eyes = gaze === "unknown" || gaze === "road" ? gaze : "away";
+  const away = awayS > 0 ? `${awayS.toFixed(1)} s` : "";
   part("eyes").dataset.eyes = eyes;
   setSign("eye", eyes);
-  write("gaze", gazeName(gaze));
-  write("glance", awayS > 0 ? `${awayS.toFixed(1)} s` : "");
+  write("gaze", Object.hasOwn(words.gaze, gaze) ? words.gaze[gaze] : String(gaze));
+  write("glance", away && (eyes === "unknown" ? `looked away ${away} ago` : `off the road for ${away}`));
   write("speed", speed_mps == null ? "" : `${Math.round(speed_mps * 3.6)} km/h`);
 }

@@ -9,7 +9,7 @@ const moments = [];
 
 export function drawPast(message) {
   const nowMs = performance.now();
-  moments.push({ atMs: nowMs, chance: message?.p_departure, away: message?.eyes_off_s > 0 });
+  moments.push({ atMs: nowMs, chance: message?.p_departure, away: message?.eyes_off_s > 0 && message.gaze !== "unknown" });
   while (moments[0].atMs < nowMs - SPAN_MS) moments.shift();
 
   const x = ({ atMs }) => (WIDTH * (1 - (nowMs - atMs) / SPAN_MS)).toFixed(1);

@@ -15,11 +15,16 @@ const STEPS = [
 ]
   .map(([warning, warning_cause, warning_side]) => warningBanner({ warning, warning_cause, warning_side }))
   .concat(NO_SIGNAL)
-  .map((banner, i, all) => ({ ...banner, detail: `Test ${i + 1} of ${all.length} · ${banner.detail}` }));
+  .map((banner, i, all) => ({ ...banner, detail: `Test ${i + 1} of ${all.length}` }));
 
-/** With no speed to go by, as on a desk, the test is allowed. */
-export const mayRehearse = (message) =>
-  !message || (message.warning === "none" && Math.abs(message.speed_mps ?? 0) < PARKED_UNDER_MPS);
+/** A car that has moved must be seen to stand. Before that, as on a desk, no speed is needed. */
+export function mayRehearse(message) {
+  const speedMps = message?.speed_mps;
+  const isMoving = Math.abs(speedMps) >= PARKED_UNDER_MPS;
+  if (isMoving) sessionStorage.hasMoved = true; // which outlasts a reload
+  const isParked = speedMps == null ? !sessionStorage.hasMoved : !isMoving;
+  return isParked && (message?.warning ?? "none") === "none";
+}
 
 export class Rehearsal {
   banner = null;
