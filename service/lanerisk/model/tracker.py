@@ -7,12 +7,15 @@ import numpy as np
 from lanerisk.model.belief import (
     BELIEF,
     CURVATURE,
+    SIZE,
+    STEERING_ZERO,
     WIDTH,
     Process,
     correct,
     expected_variance,
     forget_car,
     predict,
+    reset_variable,
     restart_belief,
     widen,
 )
@@ -27,6 +30,7 @@ from lanerisk.model.sensors import (
     SENSOR_COUNT,
     expect_reading,
 )
+from lanerisk.model.trajectory import HEADING, STEERING
 
 OUTLIER_SD = 4.0
 CAMERA_PATIENCE_S = 0.25
@@ -54,6 +58,18 @@ def restart_tracker(tracker: Record) -> None:
     tracker.agility, tracker.doubt = 1.0, 0.0
     for sensor in range(SENSOR_COUNT):
         restart_channel(tracker.channels[sensor])
+
+
+@kernel
+def forget_sensors(tracker: Record) -> None:
+    """Forgets the sensors' biases and noise, and doubts the course that was estimated with them."""
+    belief = tracker.belief
+    for variable in range(STEERING_ZERO, SIZE):
+        reset_variable(belief, variable, belief.first_state[variable], belief.first_variances[variable])
+    for variable in (HEADING, STEERING, CURVATURE):
+        reset_variable(belief, variable, belief.state[variable], belief.first_variances[variable])
+    for sensor in range(SENSOR_COUNT):
+        tracker.channels[sensor].noise_factor = 1.0
 
 
 @kernel

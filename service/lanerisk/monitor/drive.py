@@ -12,10 +12,10 @@ from lanerisk.model.policy import FASTEST_MPS
 from lanerisk.model.sensors import sensor_spreads
 from lanerisk.model.track_record import TRACK_RECORD, settle_record
 from lanerisk.model.tracker import TRACKER, restart_tracker
-from lanerisk.monitor.agreement import AGREEMENT
 from lanerisk.monitor.attention import ATTENTION
-from lanerisk.monitor.frozen import LONGEST_STILL_S, STILLNESS
-from lanerisk.monitor.gaze import EYES
+from lanerisk.monitor.diagnostics.fault_isolation import DIAGNOSIS, start_diagnosis
+from lanerisk.monitor.diagnostics.frozen_signal import LONGEST_STILL_S, STILLNESS
+from lanerisk.monitor.gaze import EYES, start_eyes
 from lanerisk.monitor.health import SIGNAL
 from lanerisk.monitor.situation import SITUATION
 from lanerisk.monitor.status import Finding
@@ -51,7 +51,7 @@ DRIVE = np.dtype(
         ("attention", ATTENTION),
         ("activity", ACTIVITY),
         ("track_record", TRACK_RECORD),
-        ("agreement", AGREEMENT),
+        ("diagnosis", DIAGNOSIS),
         ("doubted_speed_mps", float),
         ("findings", int),  # of the last cycle
     ],
@@ -72,9 +72,10 @@ def new_drive(model: Model, vehicle: Vehicle) -> Record:
     )
     drive.tracker.channels["spread"] = sensor_spreads(model.sensors)
     drive.situation.signalled_until_s = -math.inf
+    start_eyes(drive.eyes)
     restart_tracker(drive.tracker)
     start_activity(drive.activity)
     settle_record(drive.track_record, law_of(model.level), 1.0)
-    drive.agreement["trends"] = math.nan
+    start_diagnosis(drive.diagnosis)
     drive.findings = Finding.NO_SPEED
     return drive

@@ -19,9 +19,10 @@ class Condition(IntEnum):
     MISSING = 1
     STALE = 2
     INVALID = 3
+    IMPLAUSIBLE = 4
 
 
-CONDITION_BITS = 2
+CONDITION_BITS = 3
 
 SIGNAL = np.dtype(
     [
@@ -35,6 +36,7 @@ SIGNAL = np.dtype(
         ("intervals_s", float, REMEMBERED_INTERVALS),
         ("arrivals", int),
         ("invalid", bool),
+        ("implausible", bool),  # the diagnostics have left it out
         ("sent_on_change", bool),
     ],
     align=True,
@@ -75,6 +77,8 @@ def _is_stale(signal: Record, age_s: float) -> bool:
 @kernel
 def is_usable(signal: Record, now_s: float) -> bool:
     """Whether `value` may still be relied on."""
+    if signal.implausible:
+        return False
     if signal.sent_on_change and signal.usable_s == signal.arrived_s > -math.inf:
         return True
     return not _is_stale(signal, now_s - signal.usable_s)
@@ -91,4 +95,6 @@ def condition(signal: Record, now_s: float) -> Condition:
         return Condition.MISSING
     if not signal.sent_on_change and _is_stale(signal, now_s - signal.arrived_s):
         return Condition.STALE
+    if signal.implausible and not signal.invalid:
+        return Condition.IMPLAUSIBLE
     return Condition.GOOD if is_usable(signal, now_s) and not signal.invalid else Condition.INVALID

@@ -6,8 +6,8 @@ from lanerisk.model import sensors
 from lanerisk.model.belief import Process
 from lanerisk.model.compiled import Record, inlined, kernel
 from lanerisk.model.tracker import observe
+from lanerisk.monitor.diagnostics.frozen_signal import is_frozen
 from lanerisk.monitor.drive import LEAST_QUALITY
-from lanerisk.monitor.frozen import is_frozen
 from lanerisk.monitor.gaze import UNKNOWN, note_gaze
 from lanerisk.monitor.health import note_arrival, note_value
 from lanerisk.monitor.situation import note_speed, note_turn_signal
@@ -51,7 +51,7 @@ def take_sample(drive: Record, process: Process, sample: Record, now_s: float) -
     signal.reading = value
     if quantity == GAZE:
         note_gaze(drive.eyes, time_s, int(value) if valid else UNKNOWN)
-    if repeated or not valid:
+    if repeated or not valid or signal.implausible:
         return
 
     if sensor != NO_SENSOR:

@@ -26,6 +26,9 @@ NO_LANE = Finding.NO_MARKINGS | Finding.FILTER_RESET | Finding.SENSORS_DISAGREE
 UNAVAILABLE = Finding.NO_SPEED | NO_LANE
 INACTIVE = Finding.LOW_SPEED | Finding.SIGNALLED_LANE_CHANGE | Finding.LANE_CENTRING
 NO_FORECAST = UNAVAILABLE | INACTIVE
+CONTRADICTED = Finding.SENSORS_DISAGREE | sum(
+    Condition.IMPLAUSIBLE << (FIRST_CONDITION_BIT + CONDITION_BITS * quantity) for quantity in Quantity
+)
 
 _UNITS = "_mps", "_radps", "_rad", "_m", "_1pm", "_active"
 

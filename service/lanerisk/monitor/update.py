@@ -5,22 +5,23 @@ import math
 from lanerisk.model.belief import STEERING_SCALE, WIDTH, is_finite, predict
 from lanerisk.model.compiled import Record, inlined, kernel
 from lanerisk.model.dynamics import Steering
-from lanerisk.model.level import interrupt_activity, level_now, note_activity
+from lanerisk.model.level import interrupt_activity, level_now, note_activity, start_activity
 from lanerisk.model.policy import restlessness_at, steering_at
-from lanerisk.model.sensors import LEFT_LINE, RIGHT_LINE
+from lanerisk.model.sensors import LEFT_LINE, RIGHT_LINE, SENSOR_COUNT
 from lanerisk.model.track_record import follow_trial
-from lanerisk.model.tracker import step_tracker
+from lanerisk.model.tracker import forget_sensors, step_tracker
 from lanerisk.model.trajectory import HEADING, OFFSET
-from lanerisk.monitor.agreement import compare_sensors
 from lanerisk.monitor.attention import follow_gaze
+from lanerisk.monitor.diagnostics.fault_isolation import NOT_ISOLATED, diagnose
 from lanerisk.monitor.gaze import ROAD, UNKNOWN, is_away, settle_gaze
 from lanerisk.monitor.health import CONDITION_BITS, SHORTEST_STALE_S, condition, current, is_usable
-from lanerisk.monitor.intake import GAZE, SPEED, TURN_SIGNAL
+from lanerisk.monitor.intake import GAZE, SENSORS, SPEED, TURN_SIGNAL
 from lanerisk.monitor.machine import Machine
-from lanerisk.monitor.situation import note_offset, note_turn_signal
+from lanerisk.monitor.situation import is_changing_lane, note_course, note_turn_signal
 from lanerisk.monitor.status import FIRST_CONDITION_BIT, NO_FORECAST, Finding
 from lanerisk.samples import Quantity
 
+DIAGNOSED = tuple(quantity.value for quantity in SENSORS)
 FREE_STEERING = Steering((0.0, 0.0, -1.0), 0.1)
 FREE_AGILITY = 4.0
 """Outside lane keeping the wheel may go anywhere, and tends back to straight."""
@@ -50,11 +51,12 @@ def step_belief(drive: Record, machine: Machine, now_s: float) -> None:
 @kernel
 def judge_inputs(drive: Record, machine: Machine, now_s: float) -> None:
     signals, channels = drive.signals, drive.tracker.channels
+    _diagnose_sensors(drive, machine, now_s)
     settle_gaze(drive.eyes, signals[GAZE], is_usable(signals[GAZE], now_s), now_s)
     if is_usable(signals[TURN_SIGNAL], now_s):
         note_turn_signal(drive.situation, now_s, int(signals[TURN_SIGNAL].value))
     state = drive.tracker.belief.state
-    note_offset(drive.situation, now_s, state[WIDTH] / 2 - abs(state[OFFSET]))
+    note_course(drive.situation, now_s, state[OFFSET], state[HEADING] * signals[SPEED].value, state[WIDTH])
     has_speed = is_usable(signals[SPEED], now_s)
     has_left = is_usable(signals[Quantity.LEFT_LINE_M.value], now_s)
     has_right = is_usable(signals[Quantity.RIGHT_LINE_M.value], now_s)
@@ -64,9 +66,9 @@ def judge_inputs(drive: Record, machine: Machine, now_s: float) -> None:
         Finding.NO_SPEED * (not has_speed)
         | Finding.NO_MARKINGS * (not (has_left or has_right))
         | Finding.FILTER_RESET * (not is_finite(drive.tracker.belief))
-        | Finding.SENSORS_DISAGREE * _sensors_disagree(drive, machine, now_s)
+        | Finding.SENSORS_DISAGREE * (drive.diagnosis.faults >> NOT_ISOLATED)
         | Finding.LOW_SPEED * (has_speed and not drive.situation.fast_enough)
-        | Finding.SIGNALLED_LANE_CHANGE * (now_s < drive.situation.signalled_until_s)
+        | Finding.SIGNALLED_LANE_CHANGE * is_changing_lane(drive.situation, now_s)
         | Finding.LANE_CENTRING * (current(signals[Quantity.ASSIST_ACTIVE.value], now_s) == 1)
         | Finding.LANE_WIDTH_ASSUMED * (never_both and (has_left or has_right))
     )
@@ -76,25 +78,27 @@ def judge_inputs(drive: Record, machine: Machine, now_s: float) -> None:
 
 
 @inlined
-def _raw(drive: Record, quantity: Quantity, now_s: float) -> float:
+def _raw(signal: Record, now_s: float) -> float:
     """The latest valid reading, even if the belief refused it."""
-    signal = drive.signals[quantity.value]
     return signal.reading if now_s - signal.arrived_s < SHORTEST_STALE_S and not signal.invalid else math.nan
 
 
 @kernel
-def _sensors_disagree(drive: Record, machine: Machine, now_s: float) -> bool:
-    speed_mps = _raw(drive, Quantity.SPEED_MPS, now_s) if drive.situation.fast_enough else math.nan
+def _diagnose_sensors(drive: Record, machine: Machine, now_s: float) -> None:
+    diagnosis, faults = drive.diagnosis, drive.diagnosis.faults
+    for sensor in range(SENSOR_COUNT):
+        diagnosis.readings[sensor] = _raw(drive.signals[DIAGNOSED[sensor]], now_s)
     gain = machine.process.steering_gain / drive.tracker.belief.first_state[STEERING_SCALE]
-    return compare_sensors(
-        drive.agreement,
-        speed_mps,
-        -(_raw(drive, Quantity.LEFT_LINE_M, now_s) + _raw(drive, Quantity.RIGHT_LINE_M, now_s)) / 2,
-        _raw(drive, Quantity.HEADING_RAD, now_s),
-        _raw(drive, Quantity.CURVATURE_1PM, now_s),
-        _raw(drive, Quantity.YAW_RATE_RADPS, now_s),
-        _raw(drive, Quantity.STEERING_RAD, now_s) * gain * speed_mps,
-    )
+    has_speed = drive.situation.fast_enough and not math.isnan(_raw(drive.signals[SPEED], now_s))
+    diagnose(diagnosis, drive.signals[SPEED].value if has_speed else math.nan, gain)
+    for sensor in range(SENSOR_COUNT):
+        drive.signals[DIAGNOSED[sensor]].implausible = diagnosis.faults >> sensor & 1
+    # What was learnt from a sensor before it was found out, or during a quarrel, is wrong too.
+    if diagnosis.faults != faults:
+        forget_sensors(drive.tracker)
+    if diagnosis.faults & ~faults or faults >> NOT_ISOLATED:
+        start_activity(drive.activity)
+        drive.track_record.steps = 0
 
 
 @kernel

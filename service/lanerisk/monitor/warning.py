@@ -5,9 +5,9 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
-from lanerisk.monitor import rules
+from lanerisk.monitor import gaze_rules, rules
 from lanerisk.monitor.risk import Level, Risk, Side
-from lanerisk.monitor.situation import ACTIVE_FROM_MPS
+from lanerisk.monitor.rules import SpeedBand
 
 Chance = Annotated[float, Meta(gt=0, le=1)]
 Seconds = Annotated[float, Meta(ge=0, le=60)]
@@ -65,49 +65,50 @@ def new_rule(config: WarningConfig) -> rules.Rule:
         case "line_crossing":
             return rules.LineCrossing(config.crossing_s)
         case "attend":
-            return rules.AttenD()
+            return gaze_rules.AttenD()
         case "eyes_off":
-            return rules.LongGlance()
+            return gaze_rules.DownwardGlance()
         case "euro_ncap":
-            return rules.EuroNcap()
+            return gaze_rules.EuroNcap()
 
 
 class Warner:
     def __init__(self, config: WarningConfig, rule: rules.Rule | None = None) -> None:
         self._rule = rule or new_rule(config)
-        self._has_backstop = config.rule == "lanerisk"
+        self._backstop = gaze_rules.Backstop() if config.rule == "lanerisk" else None
         self._caution = Latch(config.release, config.hold_s, config.cool_down_s / 2)
         self._alert = Latch(config.release, config.hold_s, config.cool_down_s)
+        self._overdue = Latch(1.0, config.hold_s, 0.0)
+        self._cause = QUIET.cause
         self._side: Side | None = None
-        self._is_fast = self._is_overdue = False
+        self._band = SpeedBand.SLOW
         self._notice_until_s = -math.inf
 
     def decide(self, risk: Risk) -> Decision:
-        if risk.speed_mps is not None:  # a lost speed signal does not switch the backstop off
-            self._is_fast = risk.speed_mps >= ACTIVE_FROM_MPS or (
-                self._is_fast and "low_speed" not in risk.reasons
-            )
-        urgency = self._rule.judge(risk)
-        if not self._is_fast:
-            urgency = rules.CALM
+        self._band = rules.speed_band(risk, self._band)
+        urgency = self._rule.judge(risk, self._band)
         if max(urgency.caution, urgency.alert) >= 1:
             self._side = urgency.side
+        if urgency.alert >= 1:
+            self._cause = urgency.cause
         caution = self._caution.update(risk.time_s, urgency.caution)
         alert = self._alert.update(risk.time_s, urgency.alert)
 
-        if self._has_backstop and self._backstop(risk):
+        if self._backstop and self._is_overdue(risk, self._backstop.judge(risk, self._band).alert):
             return Decision("alert", self._side if caution or alert else None, "eyes_off")
-        if self._side is None or risk.status != "inactive":  # a signalled lane change ends even a hold
+        # Slowing down or a signalled lane change ends even a hold.
+        if self._band != SpeedBand.SLOW and (self._side is None or risk.status != "inactive"):
             if alert:
-                return Decision("alert", self._side, self._rule.alert_cause)
+                return Decision("alert", self._side, self._cause)
             if caution:
-                return Decision("caution", self._side, self._rule.caution_cause)
+                return Decision("caution", self._side, "drift")
         if risk.time_s < self._notice_until_s and risk.eyes_off_s is None:
             return Decision("caution", None, "gaze_lost")
         return QUIET
 
-    def _backstop(self, risk: Risk) -> bool:
-        if self._is_overdue and risk.eyes_off_s is None:
+    def _is_overdue(self, risk: Risk, urgency: float) -> bool:
+        if urgency >= 1:
             self._notice_until_s = risk.time_s + SENSOR_NOTICE_S
-        self._is_overdue = self._is_fast and (risk.eyes_off_s or 0) >= rules.LONGEST_GLANCE_S
-        return self._is_overdue
+        elif risk.eyes_off_s is not None:
+            self._notice_until_s = -math.inf
+        return self._overdue.update(risk.time_s, urgency) and self._band != SpeedBand.SLOW

@@ -8,6 +8,7 @@ from lanerisk.model.compiled import Record, kernel
 from lanerisk.samples import Quantity
 
 LONGEST_STILL_S = {
+    Quantity.SPEED_MPS: 5.0,
     Quantity.LEFT_LINE_M: 1.5,
     Quantity.RIGHT_LINE_M: 1.5,
     Quantity.HEADING_RAD: 1.5,

@@ -1,0 +1,1 @@
+"""Sensor diagnostics: timeouts, frozen and stuck signals, plausibility checks and fault isolation."""

@@ -1,0 +1,98 @@
+"""Runs the checks on the raw readings, and decides which sensor is at fault."""
+
+import math
+
+import numpy as np
+
+from lanerisk.model.compiled import Floats, Record, kernel
+from lanerisk.model.dynamics import STEP_S
+from lanerisk.model.sensors import SENSOR_COUNT
+from lanerisk.monitor.diagnostics.motion import SMOOTHED, lateral_motion, smooth_reading
+from lanerisk.monitor.diagnostics.plausibility import (
+    LEFT,
+    PARITY,
+    RELATIONS,
+    RIGHT,
+    SPEED,
+    check_relations,
+    suspects,
+)
+from lanerisk.monitor.diagnostics.stuck_signal import LAG_S, STUCK, check_stuck, note_reading
+
+NOT_ISOLATED = SENSOR_COUNT
+"""The verdict after those on each sensor: a fault, but it cannot be told whose, or it is the speed's."""
+SHORTEST_HEALING_S, LONGEST_HEALING_S, BACK_OFF = 0.1, 25.0, 8.0
+RELAPSE_S = 4.0
+"""A sensor that fails again this soon must pass for BACK_OFF times as long, so that it does not flap."""
+
+DIAGNOSIS = np.dtype(
+    [
+        ("readings", float, SENSOR_COUNT),  # this cycle's; NaN where there is no valid one
+        ("smoothed", SMOOTHED, SENSOR_COUNT),
+        ("stuck", STUCK),
+        ("parities", PARITY, len(RELATIONS)),
+        ("passed_s", float, NOT_ISOLATED + 1),
+        ("healing_s", float, NOT_ISOLATED + 1),
+        ("faults", int),  # a bit for each verdict
+    ],
+    align=True,
+)
+
+
+def start_diagnosis(diagnosis: Record) -> None:
+    diagnosis.smoothed["readings"] = diagnosis.stuck["readings"] = diagnosis.parities["trends"] = math.nan
+    diagnosis.passed_s[:] = math.inf
+
+
+@kernel
+def diagnose(diagnosis: Record, speed_mps: float, steering_gain: float) -> None:
+    """Sets `faults` from `readings`. With NaN for the speed, as in town, the verdicts stand."""
+    erratic = still = 0
+    for sensor in range(SENSOR_COUNT):
+        reading = diagnosis.readings[sensor] + 0 * speed_mps
+        smooth_reading(diagnosis.smoothed[sensor], sensor, reading)
+        note_reading(diagnosis.stuck, sensor, reading)
+        erratic |= diagnosis.smoothed[sensor].is_erratic << sensor
+        still |= (diagnosis.stuck.still_s[sensor] > LAG_S) << sensor
+    trusted = lateral_motion(diagnosis.smoothed, diagnosis.faults, speed_mps, steering_gain)
+    check_stuck(diagnosis.stuck, trusted, speed_mps, steering_gain)
+    # A sensor that was left out by the relations stays in them, or it could never clear itself.
+    motion = lateral_motion(diagnosis.smoothed, diagnosis.stuck.sensors, speed_mps, steering_gain)
+    check_relations(diagnosis.parities, motion, speed_mps)
+    if not math.isnan(speed_mps):
+        failing = (
+            erratic | diagnosis.stuck.sensors | _isolate(diagnosis.parities, diagnosis.faults & ~SPEED, still)
+        )
+        diagnosis.faults = _heal(diagnosis.passed_s, diagnosis.healing_s, failing)
+
+
+@kernel
+def _isolate(parities: Record, known: int, still: int) -> int:
+    """The one sensor that is in every broken relation, besides those that known faults explain."""
+    common, explaining = -1, 0
+    for relation in range(len(RELATIONS)):
+        suspected = suspects(parities[relation], relation)
+        if suspected & still & (LEFT | RIGHT):  # a frozen camera must not get a sound sensor left out
+            suspected &= still & (LEFT | RIGHT)
+            known |= suspected
+        explaining |= suspected & known
+        if suspected and not suspected & known:
+            common &= suspected
+    if common == -1:
+        return explaining
+    if common & (LEFT | RIGHT) == LEFT | RIGHT:  # they vouch for each other
+        common &= ~(LEFT | RIGHT)
+    return explaining | (common if common and not common & (common - 1) else 1 << NOT_ISOLATED)
+
+
+@kernel
+def _heal(passed_s: Floats, healing_s: Floats, failing: int) -> int:
+    faults = 0
+    for verdict in range(len(passed_s)):
+        healed_s = passed_s[verdict] - healing_s[verdict]
+        if failing >> verdict & 1 and healed_s >= 0:
+            longer_s = min(BACK_OFF * healing_s[verdict], LONGEST_HEALING_S)
+            healing_s[verdict] = longer_s if healed_s < RELAPSE_S + healing_s[verdict] else SHORTEST_HEALING_S
+        passed_s[verdict] = 0.0 if failing >> verdict & 1 else passed_s[verdict] + STEP_S
+        faults |= (passed_s[verdict] < healing_s[verdict]) << verdict
+    return faults
