@@ -94,24 +94,6 @@ def test_lane_centring_makes_it_inactive():
     }
 
 
-@pytest.mark.parametrize(
-    ("quantities", "factor"),
-    [
-        ([Quantity.STEERING_RAD], -1),
-        ([Quantity.YAW_RATE_RADPS], -1),
-        ([Quantity.HEADING_RAD], -1),
-        ([Quantity.STEERING_RAD], 57.3),
-        ([Quantity.SPEED_MPS], 3.6),
-    ],
-)
-def test_a_flipped_sign_or_a_wrong_unit_gives_no_number(quantities, factor):
-    _, samples = simulated(known(), 1, 2, speed_mps=17)
-    samples["value"] *= np.where(np.isin(samples["quantity"], quantities), factor, 1)
-    risks = between(answers(samples), 30, 60)
-    assert statuses(risks) == {"unavailable"}
-    assert all("sensors_disagree" in risk.reasons for risk in risks)
-
-
 def test_a_filter_that_has_overflowed_starts_afresh_and_publishes_nothing_of_it():
     samples, monitor = Story(10).samples(), shipped().new_monitor()
     monitor.cycles(samples[samples["time_s"] <= 5], 0, 126)

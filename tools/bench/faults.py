@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lanerisk.model.dynamics import STEPS_PER_S
+from lanerisk.monitor.drive import PLAUSIBLE
 from lanerisk.samples import Quantity, Samples
 from lanerisk.setup import Setup
 from lanerisk.study.simulation.driver import model_drive
@@ -29,6 +30,15 @@ SENSORS = {
     "bus": list(Quantity),
 }
 LATE_S = 0.1
+OFFSETS = {
+    Quantity.SPEED_MPS: 8.0,
+    Quantity.STEERING_RAD: 0.15,
+    Quantity.YAW_RATE_RADPS: 0.05,
+    Quantity.LEFT_LINE_M: 0.6,
+    Quantity.RIGHT_LINE_M: 0.6,
+    Quantity.HEADING_RAD: 0.02,
+    Quantity.CURVATURE_1PM: 0.002,
+}
 
 
 def simulated(setup: Setup, duration_s: float, generator: np.random.Generator) -> tuple[Truth, Samples]:
@@ -69,6 +79,31 @@ def frozen(samples: Samples, chosen: Chosen) -> Samples:
     return samples
 
 
+def zero(samples: Samples, chosen: Chosen) -> Samples:
+    samples["value"][chosen] = 0.0
+    return samples
+
+
+def offset(samples: Samples, chosen: Chosen) -> Samples:
+    samples["value"][chosen] += [OFFSETS[quantity] for quantity in samples["quantity"][chosen]]
+    return samples
+
+
+def scaled(factor: float) -> Fault:
+    def scale(samples: Samples, chosen: Chosen) -> Samples:
+        samples["value"][chosen] *= factor
+        return samples
+
+    return scale
+
+
+def garbage(samples: Samples, chosen: Chosen) -> Samples:
+    """Any value in the valid range."""
+    lowest, highest = np.transpose([PLAUSIBLE[quantity] for quantity in samples["quantity"][chosen]])
+    samples["value"][chosen] = np.random.default_rng(0).uniform(lowest, highest)
+    return samples
+
+
 def late(samples: Samples, chosen: Chosen) -> Samples:
     """Held back, and then delivered together."""
     samples["time_s"][chosen] += -samples["time_s"][chosen] % LATE_S
@@ -90,4 +125,13 @@ def out_of_order(samples: Samples, chosen: Chosen) -> Samples:
 
 
 LOSSES = silent, invalid, out_of_range
+WRONG_VALUES = {
+    "at 0": zero,
+    "frozen": frozen,
+    "offset": offset,
+    "flipped": scaled(-1),
+    "doubled": scaled(2),
+    "in degrees": scaled(57.3),
+    "garbage": garbage,
+}
 DISORDERS = late, repeated, out_of_order

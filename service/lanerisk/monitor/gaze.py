@@ -75,7 +75,8 @@ def _count_time(eyes: Record, now_s: float) -> None:
     if eyes.seen != UNKNOWN and until_s > eyes.counted_s:
         step_s, eyes.counted_s = until_s - eyes.counted_s, until_s
         _build(eyes.road, eyes.seen == ROAD, step_s, SHORTEST_LOOK_S)
-        _build(eyes.away, is_glance, step_s, SHORTEST_LOOK_S)
+        if eyes.seen != EYES_CLOSED or eyes.region == EYES_CLOSED:  # a blink does not break a glance
+            _build(eyes.away, is_glance, step_s, SHORTEST_LOOK_S)
         _build(eyes.closed, eyes.seen == EYES_CLOSED, step_s, LONGEST_BLINK_S)
 
 
@@ -114,7 +115,7 @@ def settle_gaze(eyes: Record, signal: Record, usable: bool, now_s: float) -> Non
     if is_away(eyes.region):
         if not usable and now_s - signal.usable_s > LONGEST_BLIND_GLANCE_S:
             eyes.region = eyes.seen = UNKNOWN
-    elif not usable or (eyes.lost_s < math.inf and now_s - eyes.off_road_s > LONGEST_BLINK_S):
+    elif not usable or now_s - eyes.off_road_s > LONGEST_BLINK_S:
         eyes.region, eyes.road.duration_s = UNKNOWN, 0.0
 
 
@@ -123,4 +124,4 @@ def eyes_off_s(eyes: Record, now_s: float) -> float:
     """NaN when it is not known."""
     if eyes.region == UNKNOWN:
         return math.nan
-    return now_s - eyes.since_s if is_away(eyes.region) else 0.0
+    return max(now_s - eyes.since_s, 1e-3) if is_away(eyes.region) else 0.0

@@ -12,7 +12,7 @@ from lanerisk.model.track_record import follow_trial
 from lanerisk.model.tracker import forget_sensors, step_tracker
 from lanerisk.model.trajectory import HEADING, OFFSET
 from lanerisk.monitor.attention import follow_gaze
-from lanerisk.monitor.diagnostics.fault_isolation import NOT_ISOLATED, diagnose
+from lanerisk.monitor.diagnostics.fault_isolation import NOT_ISOLATED, diagnose, is_speed_erratic
 from lanerisk.monitor.gaze import ROAD, UNKNOWN, is_away, settle_gaze
 from lanerisk.monitor.health import CONDITION_BITS, SHORTEST_STALE_S, condition, current, is_usable
 from lanerisk.monitor.intake import GAZE, SENSORS, SPEED, TURN_SIGNAL
@@ -89,8 +89,9 @@ def _diagnose_sensors(drive: Record, machine: Machine, now_s: float) -> None:
     for sensor in range(SENSOR_COUNT):
         diagnosis.readings[sensor] = _raw(drive.signals[DIAGNOSED[sensor]], now_s)
     gain = machine.process.steering_gain / drive.tracker.belief.first_state[STEERING_SCALE]
-    has_speed = drive.situation.fast_enough and not math.isnan(_raw(drive.signals[SPEED], now_s))
-    diagnose(diagnosis, drive.signals[SPEED].value if has_speed else math.nan, gain)
+    speed = drive.signals[SPEED]
+    speed.implausible = is_speed_erratic(diagnosis, _raw(speed, now_s))
+    diagnose(diagnosis, current(speed, now_s) if drive.situation.fast_enough else math.nan, gain)
     for sensor in range(SENSOR_COUNT):
         drive.signals[DIAGNOSED[sensor]].implausible = diagnosis.faults >> sensor & 1
     # What was learnt from a sensor before it was found out, or during a quarrel, is wrong too.

@@ -21,14 +21,14 @@ from lanerisk.monitor.diagnostics.stuck_signal import LAG_S, STUCK, check_stuck,
 
 NOT_ISOLATED = SENSOR_COUNT
 """The verdict after those on each sensor: a fault, but it cannot be told whose, or it is the speed's."""
-SHORTEST_HEALING_S, LONGEST_HEALING_S, BACK_OFF = 0.1, 25.0, 8.0
+SHORTEST_HEALING_S, LONGEST_HEALING_S, BACK_OFF = 0.25, 25.0, 6.0
 RELAPSE_S = 4.0
 """A sensor that fails again this soon must pass for BACK_OFF times as long, so that it does not flap."""
 
 DIAGNOSIS = np.dtype(
     [
         ("readings", float, SENSOR_COUNT),  # this cycle's; NaN where there is no valid one
-        ("smoothed", SMOOTHED, SENSOR_COUNT),
+        ("smoothed", SMOOTHED, SENSOR_COUNT + 1),  # the last is the speed
         ("stuck", STUCK),
         ("parities", PARITY, len(RELATIONS)),
         ("passed_s", float, NOT_ISOLATED + 1),
@@ -47,12 +47,13 @@ def start_diagnosis(diagnosis: Record) -> None:
 @kernel
 def diagnose(diagnosis: Record, speed_mps: float, steering_gain: float) -> None:
     """Sets `faults` from `readings`. With NaN for the speed, as in town, the verdicts stand."""
-    erratic = still = 0
+    erratic = still = silent = 0
     for sensor in range(SENSOR_COUNT):
         reading = diagnosis.readings[sensor] + 0 * speed_mps
         smooth_reading(diagnosis.smoothed[sensor], sensor, reading)
         note_reading(diagnosis.stuck, sensor, reading)
         erratic |= diagnosis.smoothed[sensor].is_erratic << sensor
+        silent |= math.isnan(reading) << sensor
         still |= (diagnosis.stuck.still_s[sensor] > LAG_S) << sensor
     trusted = lateral_motion(diagnosis.smoothed, diagnosis.faults, speed_mps, steering_gain)
     check_stuck(diagnosis.stuck, trusted, speed_mps, steering_gain)
@@ -63,7 +64,13 @@ def diagnose(diagnosis: Record, speed_mps: float, steering_gain: float) -> None:
         failing = (
             erratic | diagnosis.stuck.sensors | _isolate(diagnosis.parities, diagnosis.faults & ~SPEED, still)
         )
-        diagnosis.faults = _heal(diagnosis.passed_s, diagnosis.healing_s, failing)
+        diagnosis.faults = _heal(diagnosis.passed_s, diagnosis.healing_s, failing, silent)
+
+
+@kernel
+def is_speed_erratic(diagnosis: Record, speed_mps: float) -> bool:
+    smooth_reading(diagnosis.smoothed[SENSOR_COUNT], SENSOR_COUNT, speed_mps)
+    return diagnosis.smoothed[SENSOR_COUNT].is_erratic
 
 
 @kernel
@@ -72,6 +79,8 @@ def _isolate(parities: Record, known: int, still: int) -> int:
     common, explaining = -1, 0
     for relation in range(len(RELATIONS)):
         suspected = suspects(parities[relation], relation)
+        if math.isnan(parities[relation].trends[0]):  # a gap in its readings clears nobody, nor accuses
+            suspected &= known
         if suspected & still & (LEFT | RIGHT):  # a frozen camera must not get a sound sensor left out
             suspected &= still & (LEFT | RIGHT)
             known |= suspected
@@ -86,13 +95,15 @@ def _isolate(parities: Record, known: int, still: int) -> int:
 
 
 @kernel
-def _heal(passed_s: Floats, healing_s: Floats, failing: int) -> int:
+def _heal(passed_s: Floats, healing_s: Floats, failing: int, silent: int) -> int:
     faults = 0
     for verdict in range(len(passed_s)):
         healed_s = passed_s[verdict] - healing_s[verdict]
         if failing >> verdict & 1 and healed_s >= 0:
             longer_s = min(BACK_OFF * healing_s[verdict], LONGEST_HEALING_S)
             healing_s[verdict] = longer_s if healed_s < RELAPSE_S + healing_s[verdict] else SHORTEST_HEALING_S
-        passed_s[verdict] = 0.0 if failing >> verdict & 1 else passed_s[verdict] + STEP_S
+        passed_s[verdict] += STEP_S * (not silent >> verdict & 1)
+        if failing >> verdict & 1:
+            passed_s[verdict] = 0.0
         faults |= (passed_s[verdict] < healing_s[verdict]) << verdict
     return faults

@@ -24,10 +24,10 @@ MEDIAN_CYCLES = 7
 """Enough to remove one spike of a camera at 8 Hz."""
 STAGE_S = 0.25
 SETTLING_S = 1.2
-LARGEST_STEPS = 0.3, 0.3, 0.03, 0.002, 0.2, 0.08
-"""By sensor, in its unit. No car moves so far between two samples."""
-JUMP_MEMORY_S, ERRATIC_JUMPS, STEADY_JUMPS = 0.4, 3.0, 1.0
-"""A spike is two jumps, and a lane change one."""
+LARGEST_STEPS = 0.3, 0.3, 0.03, 0.002, 0.2, 0.08, 4.0
+"""By sensor and then for speed, each in its unit. No car moves so far between two samples."""
+JUMP_MEMORY_S, ERRATIC_JUMPS, STEADY_JUMPS = 0.6, 4.0, 2.0
+"""A spike is two jumps, so two spikes are not yet erratic."""
 
 SMOOTHED = np.dtype(
     [
@@ -64,7 +64,8 @@ class Motion(NamedTuple):
 def smooth_reading(smoothed: Record, sensor: int, reading: float) -> None:
     """Also the rate-of-change check: a sensor that keeps jumping is erratic."""
     readings, stages, step = smoothed.readings, smoothed.stages, reading - smoothed.readings[0]
-    jumps = smoothed.jumps * (1 - STEP_S / JUMP_MEMORY_S) + (abs(step) > LARGEST_STEPS[sensor])
+    kept = 1.0 if math.isnan(step) else 1 - STEP_S / JUMP_MEMORY_S
+    jumps = kept * smoothed.jumps + (abs(step) > LARGEST_STEPS[sensor])
     smoothed.jumps = min(jumps, ERRATIC_JUMPS)
     smoothed.is_erratic = jumps >= (STEADY_JUMPS if smoothed.is_erratic else ERRATIC_JUMPS)
     restarts = math.isnan(step) or smoothed.is_erratic

@@ -58,6 +58,7 @@ PARITY = np.dtype(
         ("trends", float, 2),
         ("moments", float, 3),  # a², ab, b²
         ("evidence_s", float),
+        ("gain", float),  # 0 until it is clear
         ("wrong_gain", float),  # 0 while it is right
         ("is_bend_unseen", bool),
     ],
@@ -68,18 +69,20 @@ PARITY = np.dtype(
 @kernel
 def check_relations(parities: Record, motion: Motion, speed_mps: float) -> None:
     bend_mps2 = either(motion.bend_mps2, 0.0)
+    by_heading_mps2, by_markings_mps2 = motion.heading_mps2 + bend_mps2, motion.markings_mps2 + bend_mps2
+    # The third is slack: in a swerve the camera lags and the car slips, by as much as the swerve itself.
     sides = (
-        (motion.left_mps, motion.right_mps),
-        (motion.heading_mps, motion.left_mps),
-        (motion.heading_mps, motion.right_mps),
-        (motion.steering_mps2, motion.yaw_rate_mps2),
-        (motion.yaw_rate_mps2, motion.heading_mps2 + bend_mps2),
-        (motion.steering_mps2, motion.heading_mps2 + bend_mps2),
-        (motion.yaw_rate_mps2, motion.markings_mps2 + bend_mps2),
-        (motion.steering_mps2, motion.markings_mps2 + bend_mps2),
+        (motion.left_mps, motion.right_mps, 0.0),
+        (motion.heading_mps, motion.left_mps, 0.0),
+        (motion.heading_mps, motion.right_mps, 0.0),
+        (motion.steering_mps2, motion.yaw_rate_mps2, 0.0),
+        (motion.yaw_rate_mps2, by_heading_mps2, motion.heading_mps2),
+        (motion.steering_mps2, by_heading_mps2, motion.heading_mps2),
+        (motion.yaw_rate_mps2, by_markings_mps2, motion.markings_mps2),
+        (motion.steering_mps2, by_markings_mps2, motion.markings_mps2),
     )
     for relation in range(len(RELATIONS)):
-        parity, (a, b) = parities[relation], sides[relation]
+        parity, (a, b, slack) = parities[relation], sides[relation]
         is_bend_unseen = math.isnan(motion.bend_mps2) and int(RELATIONS[relation, 0]) & CURVATURE > 0
         if math.isnan(a + b + parity.trends[0]) or is_bend_unseen != parity.is_bend_unseen:
             parity.trends[0], parity.trends[1], parity.is_bend_unseen = a + 0 * b, b, is_bend_unseen
@@ -92,7 +95,7 @@ def check_relations(parities: Record, motion: Motion, speed_mps: float) -> None:
         else:
             scatter = min(abs(quick_a - quick_b), MOST_SCATTER)
             parity.scatter += STEP_S / min(parity.baseline_s + 1, BASELINE_S) * (scatter - parity.scatter)
-            allowed = max(RELATIONS[relation, 1], SCATTERS * parity.scatter)
+            allowed = max(RELATIONS[relation, 1], SCATTERS * parity.scatter) + abs(slack)
             _check_residual(parity, a, b, speed_mps, allowed, RELATIONS[relation, 2])
             _check_gain(parity, quick_a, quick_b, RELATIONS[relation, 2])
 
@@ -115,6 +118,8 @@ def _check_residual(
         2 * abs(1 - parity.baseline_speed_mps / speed_mps) * max(abs(a), abs(b))
     )  # biases grow with speed
     a, b = _high_pass(parity.baselines, a, b, memory_s)
+    if parity.gain and ratio > EXACT:
+        a, ratio = a / parity.gain, EXACT
     smaller = min(abs(a), abs(b)) * (a * b > 0)
     _debounce(parity, abs(a - b) > allowed + (ratio - 1) * smaller)
 
@@ -143,6 +148,8 @@ def _check_gain(parity: Record, a: float, b: float, ratio: float) -> None:
     gain = math.copysign(math.sqrt(parity.moments[0] / (parity.moments[2] + 1e-30)), correlation)
     if abs(correlation) < LOST_CORRELATION or (correlation > 0 and 1 / ratio < gain < ratio):
         parity.wrong_gain = 0.0
+        if correlation > CLEAR_CORRELATION and not parity.failing_s:
+            parity.gain = gain
     # Noise on either side can move the gain by a factor as large as the correlation falls short.
     elif abs(correlation) > CLEAR_CORRELATION and not correlation / ratio < gain < ratio / correlation:
         parity.wrong_gain = gain
@@ -160,7 +167,7 @@ def _check_sign(parity: Record, a: float, b: float) -> None:
 @kernel
 def suspects(parity: Record, relation: int) -> int:
     """A bit for each sensor that could have broken the relation. None if it holds."""
-    if math.isnan(parity.trends[0]) or not (parity.has_residual or parity.wrong_gain):
+    if not (parity.has_residual or parity.wrong_gain):
         return 0
     is_speed_cleared = not 1 / WRONG_SPEED_RATIO < parity.wrong_gain < WRONG_SPEED_RATIO
     return int(RELATIONS[relation, 0]) & ~(SPEED * is_speed_cleared | CURVATURE * parity.is_bend_unseen)
