@@ -4,7 +4,7 @@ DRIVES ?= ../shared/data/100car
 SCENES ?= ../shared/data/us101
 SHIPPED := tools/lanerisk_lab/shipped
 
-.PHONY: setup demo test test-vehicle bench model accuracy lab-policies lab-study
+.PHONY: setup demo test golden test-vehicle bench model accuracy lab-policies lab-study
 
 setup: .venv/installed
 
@@ -21,6 +21,10 @@ test: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# After a change that is meant to change results.
+golden: setup
+	RENEW_GOLDEN=1 $(BIN)/pytest tests/golden
 
 # Needs root, qemu-system-x86, mmdebstrap and e2fsprogs.
 test-vehicle: setup
