@@ -6,14 +6,22 @@ SHIPPED := tools/lanerisk_lab/shipped
 
 .PHONY: setup demo test golden test-vehicle bench model accuracy lab-policies lab-study
 
-setup: .venv/installed
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+
+# The service alone, without the extras and the tools for development.
+.venv/service: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(INSTALL) . --no-compile
+	touch $@
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
-	touch $@
+	$(INSTALL) '.[dev]'
+	touch .venv/service $@
 
-demo: setup
+setup: .venv/installed
+
+demo: .venv/service
 	$(BIN)/lanerisk demo
 
 test: setup
