@@ -3,11 +3,11 @@
 import can
 import numpy as np
 
-from lanerisk.inputs.drive import read_drive
 from lanerisk.inputs.frames import ERROR, EXTENDED, ID_BITS, REMOTE, bus_name
 from lanerisk.inputs.logs.formats import read_log
 from lanerisk.inputs.profile.loader import load_profile
 from lanerisk.inputs.recording import Recording
+from lanerisk.playback.joining import read_drive
 from lanerisk.samples import Quantity
 
 START_S = 1_709_631_000.0

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from lanerisk.config import Config
-from lanerisk.monitor.replay import replay
+from lanerisk.playback.sample_clock import replay
 from lanerisk.samples import SAMPLE, Gaze, Quantity, TurnSignal
 from lanerisk.setup import Setup
 from lanerisk.study.drives import Drive

@@ -18,9 +18,9 @@ from lanerisk.model.parameters import Model
 from lanerisk.model.policy import tabulate
 from lanerisk.model.rollout import new_rollout
 from lanerisk.monitor.machine import new_machine
+from lanerisk.playback.discovery import find_drives
 from lanerisk.setup import Setup
 from lanerisk.study.drives import Drive, load_drives
-from lanerisk.study.fleet.drives import find_drives
 from lanerisk.study.lane_keeping import find_departures
 from lanerisk.study.learning.forecasts import HORIZON_S, forecast_at
 from lanerisk.study.learning.full import first_guess, fit_beyond

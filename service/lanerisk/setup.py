@@ -1,8 +1,11 @@
 """From a config to a monitor: loads the files that it names."""
 
+import hashlib
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
+
+import msgspec
 
 from lanerisk.config import Config, LoadedConfig
 from lanerisk.inputs.profile.loader import Profile, load_profile
@@ -17,6 +20,8 @@ from lanerisk.monitor.monitor import Monitor, Settings
 
 SHIPPED_MODEL = Path(str(files("lanerisk.model") / "default.toml"))
 LARGEST_MODEL_MB = 1
+
+_SAYS_NOTHING_OF_THE_CAR = "dbc", "checked"
 
 
 def dbcs_named_by(profile: ProfileFile) -> dict[str, Path]:
@@ -74,3 +79,17 @@ class Setup:
         return Monitor(
             self.model, self.policy, vehicle, self.settings, paths=paths, calibration=calibration, cores=cores
         )
+
+
+def vehicle_identity(setup: Setup) -> str:
+    """Changes with anything that gives the learnt numbers another meaning."""
+    tables = {
+        name: {key: value for key, value in table.keys.items() if key not in _SAYS_NOTHING_OF_THE_CAR}
+        for name, table in setup.profile.tables.items()
+    }
+    layouts = sorted((s.key, s.start, s.length, s.scale, s.offset, s.unit) for s, _ in setup.profile.sources)
+    return digest([tables, layouts, setup.model.steering_gain])
+
+
+def digest(content: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()[:16]

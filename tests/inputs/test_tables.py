@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from can_logs import samples_of
 from lanerisk.errors import InputError
 from lanerisk.inputs import recording
-from lanerisk.inputs.drive import read_drive
 from lanerisk.inputs.profile.loader import load_profile
 from lanerisk.inputs.tables import write_table
 from lanerisk.inputs.text import read_text
+from lanerisk.playback.joining import read_drive
 from lanerisk.samples import SAMPLE, Gaze, Quantity
 
 CLEAN = "time_s,speed_mps,gaze,braking\n0.5,22.5,road,0\n1.5,,side_window,1\n2.5,nan,,\n"

@@ -11,7 +11,7 @@ import time
 import msgspec
 import zmq
 
-from lanerisk.live.playback import RecordedDrive
+from lanerisk.playback.player import RecordedDrive
 from support import KNOWN_MODEL, LANERISK, ROOT, free_address
 
 PATIENCE_S = 120

@@ -1,9 +1,9 @@
 import pytest
 
 from lanerisk.config import Config
-from lanerisk.live.learnt import LearntState, vehicle_identity
+from lanerisk.live.learnt import LearntState
 from lanerisk.monitor.calibration import Calibration, Estimate
-from lanerisk.setup import Setup
+from lanerisk.setup import Setup, vehicle_identity
 from live.rig import eventually
 
 LEARNT = Calibration(Estimate(0.0125, 0.001), Estimate(0, 0.01), Estimate(0, 0.01), Estimate(1, 0.1))

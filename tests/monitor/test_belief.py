@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from drives import MARKINGS_ONLY, ROOM_M, Story, answers, between, column, known, shipped, simulated
 from lanerisk.model.belief import STEERING_SCALE
 from lanerisk.monitor.monitor import Monitor, Settings
-from lanerisk.monitor.replay import replay
+from lanerisk.playback.sample_clock import replay
 from lanerisk.samples import Quantity
 from lanerisk.study.simulation.driver import TwoPoint
 from lanerisk.vehicle import Vehicle

@@ -9,10 +9,10 @@ from lanerisk.config import Config
 from lanerisk.errors import InputError
 from lanerisk.inputs.frames import ERROR, EXTENDED, REMOTE, bus_label, pack_frame, unpack_frames
 from lanerisk.inputs.profile.profile_file import SHIPPED
-from lanerisk.live.playback import RecordedDrive
 from lanerisk.outputs import recorder as recorder_module
 from lanerisk.outputs.drive_folder import frame_lines, starting_files
 from lanerisk.outputs.recorder import Recorder
+from lanerisk.playback.player import RecordedDrive
 from lanerisk.samples import SAMPLE
 from lanerisk.setup import Setup
 from live.rig import eventually, replayed

@@ -4,9 +4,9 @@ import pytest
 
 from lanerisk.config import Config
 from lanerisk.errors import InputError
+from lanerisk.playback.discovery import find_drives
 from lanerisk.setup import Setup
 from lanerisk.study.drives import load_drives
-from lanerisk.study.fleet.drives import find_drives
 
 
 def drivers(folder: Path, table: bytes):

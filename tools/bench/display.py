@@ -17,8 +17,8 @@ from playwright.sync_api import Page, sync_playwright
 from bench.figure import Figure
 from lanerisk.config import Config
 from lanerisk.model.dynamics import STEP_S
-from lanerisk.monitor.replay import replay
 from lanerisk.monitor.risk import Risk
+from lanerisk.playback.sample_clock import replay
 from lanerisk.setup import Setup
 from lanerisk.study.simulation.sensing import as_samples
 from lanerisk.study.simulation.showcase import showcase

@@ -13,8 +13,8 @@ from bench.plain import plain_estimator
 from lanerisk.config import Config
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.model.predict import COLUMNS, Predictor
-from lanerisk.monitor.replay import replay
 from lanerisk.outputs.csv_rows import write_risks
+from lanerisk.playback.sample_clock import replay
 from lanerisk.setup import Setup
 from lanerisk.study.simulation.driver import model_drive
 from lanerisk.study.simulation.sensing import as_samples, sense

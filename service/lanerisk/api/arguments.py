@@ -14,8 +14,8 @@ from lanerisk.config import Config, load_config
 from lanerisk.errors import InputError
 from lanerisk.inputs.memory_file import memory_file
 from lanerisk.inputs.text import did_you_mean
+from lanerisk.playback.discovery import DriveFiles, find_drive, find_drives
 from lanerisk.setup import Setup
-from lanerisk.study.fleet.drives import Drive, find_drive, find_drives
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -91,11 +91,11 @@ def files_of(sources: Sources, stem: str = "DataFrame") -> list[Path]:
     return [_as_file(one, next(names)) if _is_frame(one) else path_of(one) for one in listed]
 
 
-def drives_of(drives: Drives, *, join: bool) -> list[Drive]:
+def drives_of(drives: Drives, *, join: bool) -> list[DriveFiles]:
     """A mapping gives each drive a name, and joins the sources under it."""
     if not isinstance(drives, Mapping) or not drives:
         return find_drives(files_of(drives), join=join)
-    return [Drive(str(name), find_drive(files_of(one, str(name))).files) for name, one in drives.items()]
+    return [DriveFiles(str(name), find_drive(files_of(one, str(name))).files) for name, one in drives.items()]
 
 
 def _is_frame(source: object) -> bool:

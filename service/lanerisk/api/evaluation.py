@@ -21,11 +21,11 @@ from lanerisk.api.arguments import (
     setup_for,
 )
 from lanerisk.errors import InputError
-from lanerisk.live.playback import outputs_for
 from lanerisk.outputs.kinds import PICTURE, PROTOCOLS, RISKS, SCORES
+from lanerisk.outputs.results_folder import result_path
 from lanerisk.own_policy import WarningPolicy
+from lanerisk.playback.discovery import outputs_for
 from lanerisk.study.drives import load_drives
-from lanerisk.study.fleet.results import result_path
 from lanerisk.study.learning.paper import fit_paper
 from lanerisk.study.scoring import evaluation, protocols, tables
 from lanerisk.study.scoring.figure import draw

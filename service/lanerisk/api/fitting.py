@@ -13,8 +13,8 @@ from lanerisk.api.arguments import (
     setup_for,
 )
 from lanerisk.api.fitted_model import FittedModel
-from lanerisk.live.playback import outputs_for
 from lanerisk.outputs.kinds import MODEL, with_checksum
+from lanerisk.playback.discovery import outputs_for
 from lanerisk.study.drives import load_drives
 from lanerisk.study.learning.full import fit_full
 from lanerisk.study.learning.model_file import model_text

@@ -10,12 +10,12 @@ import pandas as pd
 from lanerisk.api.arguments import Drives, Options, ProfileOptions, Sources, drives_of, files_of, setup_for
 from lanerisk.api.dataframes import result_frame, signal_frame
 from lanerisk.inputs.profile.values import Marker
-from lanerisk.live.playback import is_recorded_drive, open_drive
 from lanerisk.outputs.columns import risk_table
 from lanerisk.own_policy import OwnPolicy, WarningPolicy
+from lanerisk.playback.discovery import DriveFiles, find_drive, find_drives, is_recorded_drive
+from lanerisk.playback.player import open_drive
 from lanerisk.samples import SAMPLE
 from lanerisk.setup import Setup
-from lanerisk.study.fleet.drives import Drive, find_drive, find_drives
 
 
 def replay(
@@ -44,7 +44,7 @@ def replay(
     return frame
 
 
-def _replay(drive: Drive, setup: Setup, policy: WarningPolicy | None) -> pd.DataFrame:
+def _replay(drive: DriveFiles, setup: Setup, policy: WarningPolicy | None) -> pd.DataFrame:
     playback = open_drive(drive.files, setup)
     risks = playback.risks(cores=os.cpu_count() or 1)
     if policy is not None:

@@ -8,15 +8,15 @@ from lanerisk.cli.options import PROFILE, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config, given_settings
 from lanerisk.inputs.profile.catalogue import ForeignDbcError
-from lanerisk.live.playback import open_drive, outputs_for
 from lanerisk.outputs.kinds import FINDINGS
+from lanerisk.playback.discovery import find_drive, outputs_for
+from lanerisk.playback.player import open_drive
 from lanerisk.setup import Setup
 from lanerisk.study.check.candidates import Candidates
 from lanerisk.study.check.draft import draft_profile
 from lanerisk.study.check.report import profile_text, verdict_text
 from lanerisk.study.check.traffic import Files, Live, Played
 from lanerisk.study.check.verdict import judge
-from lanerisk.study.fleet.drives import find_drive
 
 log = logging.getLogger(__name__)
 

@@ -6,12 +6,12 @@ from typer import Argument, Option
 from lanerisk.cli.options import PROFILE, Force, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config
-from lanerisk.inputs.drive import size_of
 from lanerisk.inputs.tables import write_table
-from lanerisk.live.playback import open_drive, outputs_for
 from lanerisk.outputs.kinds import SIGNAL_TABLE
+from lanerisk.playback.discovery import find_drive, outputs_for
+from lanerisk.playback.joining import size_of
+from lanerisk.playback.player import open_drive
 from lanerisk.setup import Setup
-from lanerisk.study.fleet.drives import find_drive
 
 
 @with_config(*PROFILE)

@@ -9,15 +9,15 @@ from lanerisk.cli.options import SERVICE, Force, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config
 from lanerisk.errors import InputError
-from lanerisk.inputs.drive import size_of
 from lanerisk.inputs.text import counted
-from lanerisk.live.playback import is_recorded_drive, open_drive, outputs_for
 from lanerisk.outputs.csv_rows import write_risks
 from lanerisk.outputs.kinds import RISKS
 from lanerisk.outputs.pacing import publish_paced
+from lanerisk.playback.discovery import DriveFiles, find_drive, find_drives, is_recorded_drive, outputs_for
+from lanerisk.playback.joining import size_of
+from lanerisk.playback.player import open_drive
 from lanerisk.setup import Setup
 from lanerisk.study.fleet.analysis import Analyst, check_analysis, write_analysis
-from lanerisk.study.fleet.drives import Drive, find_drive, find_drives
 from lanerisk.study.fleet.job import risks_of
 from lanerisk.study.fleet.run import replay_fleet
 
@@ -66,7 +66,7 @@ def replay(
 
 def _replay_one(
     setup: Setup,
-    drive: Drive,
+    drive: DriveFiles,
     out: Path | None,
     analysis: Path | None,
     publish: str | None,
@@ -86,7 +86,7 @@ def _replay_one(
 
 
 def _replay_many(
-    setup: Setup, drives: list[Drive], out: Path, analysis: Path, scheduler: str | None, force: bool
+    setup: Setup, drives: list[DriveFiles], out: Path, analysis: Path, scheduler: str | None, force: bool
 ) -> None:
     title = counted(len(drives), "drive")
     with progress(title, sum(size_of(drive.files) for drive in drives)) as advance:

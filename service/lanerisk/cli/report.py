@@ -6,11 +6,10 @@ from typer import Argument, Option
 from lanerisk.cli.options import SERVICE, Force, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config
-from lanerisk.inputs.drive import size_of
-from lanerisk.live.playback import outputs_for
 from lanerisk.outputs.kinds import REPORT
+from lanerisk.playback.discovery import find_drive, outputs_for
+from lanerisk.playback.joining import size_of
 from lanerisk.setup import Setup
-from lanerisk.study.fleet.drives import find_drive
 from lanerisk.study.report.page import report_page
 
 

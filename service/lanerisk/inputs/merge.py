@@ -10,6 +10,9 @@ from lanerisk.errors import InputError
 
 Batch: TypeAlias = NDArray[np.void]
 
+SET_BACK_S = 2.0
+"""A step back of more means that the clock was set, and the drive starts afresh."""
+
 
 class _Stream:
     def __init__(self, name: str, batches: Iterator[Batch]) -> None:

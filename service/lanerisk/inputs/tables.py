@@ -9,8 +9,8 @@ from typing import TextIO
 import numpy as np
 
 from lanerisk.inputs import csv_reader
-from lanerisk.inputs.clock_faults import SET_BACK_S
 from lanerisk.inputs.csv_reader import Header, data_rows, plain_number
+from lanerisk.inputs.merge import SET_BACK_S
 from lanerisk.inputs.profile.values import (
     COLUMNS,
     MARKER,

@@ -1,6 +1,5 @@
 """Keeps what was learnt about the car's sensors from one drive to the next."""
 
-import hashlib
 import logging
 import os
 from pathlib import Path
@@ -14,12 +13,10 @@ from lanerisk.errors import InputError
 from lanerisk.monitor.calibration import Calibration
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.kinds import Kind
-from lanerisk.setup import Setup
+from lanerisk.setup import digest
 
 VERSION = 1
 FILE_NAME = "learnt.json"
-
-_SAYS_NOTHING_OF_THE_CAR = "dbc", "checked"
 
 log = logging.getLogger(__name__)
 
@@ -41,16 +38,6 @@ def _is_ours(head: bytes) -> bool:
 
 
 _LEARNT = Kind("a car's learnt state", _is_ours)
-
-
-def vehicle_identity(setup: Setup) -> str:
-    """Changes with anything that gives the learnt numbers another meaning."""
-    tables = {
-        name: {key: value for key, value in table.keys.items() if key not in _SAYS_NOTHING_OF_THE_CAR}
-        for name, table in setup.profile.tables.items()
-    }
-    layouts = sorted((s.key, s.start, s.length, s.scale, s.offset, s.unit) for s, _ in setup.profile.sources)
-    return _digest([tables, layouts, setup.model.steering_gain])
 
 
 def forget(folder: Path) -> bool:
@@ -84,7 +71,7 @@ class LearntState:
         else:
             if stored.version > VERSION:
                 fault = "is from a later release"
-            elif stored.checksum != _digest(stored.calibration):
+            elif stored.checksum != digest(stored.calibration):
                 fault = "is damaged (wrong checksum)"
             elif stored.vehicle != self._vehicle:
                 fault = "is from another vehicle, profile or model"
@@ -104,14 +91,10 @@ class LearntState:
     def _write(self) -> None:
         if (calibration := msgspec.to_builtins(self._unsaved)) is None:
             return
-        stored = _Stored(VERSION, self._vehicle, _digest(calibration), calibration)
+        stored = _Stored(VERSION, self._vehicle, digest(calibration), calibration)
         try:
             with Outputs().text(self._path, _LEARNT) as file:
                 print(msgspec.json.format(msgspec.json.encode(stored)).decode(), file=file, flush=True)
                 os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
         except (InputError, OSError) as error:
             log.warning("What was learnt about the car is not being kept. %s", error)
-
-
-def _digest(content: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()[:16]

@@ -11,14 +11,14 @@ from lanerisk.inputs.live import LiveInputs
 from lanerisk.live import systemd
 from lanerisk.live.clock import Clock
 from lanerisk.live.health import COUNTERS, Health
-from lanerisk.live.learnt import LearntState, vehicle_identity
+from lanerisk.live.learnt import LearntState
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.monitor.risk import Risk
 from lanerisk.outputs.drive_folder import starting_files
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.publisher import Publisher
 from lanerisk.outputs.recorder import Recorder
-from lanerisk.setup import Setup
+from lanerisk.setup import Setup, vehicle_identity
 
 ANSWERS_BETWEEN_SAVES = 5 * STEPS_PER_S
 """Only cycles with an answer count, since a car that stands still teaches nothing."""

@@ -11,12 +11,12 @@ import numpy as np
 
 from lanerisk.errors import InputError
 from lanerisk.inputs.csv_reader import read_rows
-from lanerisk.live.playback import Playback, open_drive, recorded_folders
 from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.monitor.replay import steady_clock
+from lanerisk.playback.discovery import DriveFiles, recorded_folders
+from lanerisk.playback.player import Playback, open_drive
+from lanerisk.playback.sample_clock import steady_clock
 from lanerisk.samples import SAMPLE, Samples
 from lanerisk.setup import Setup
-from lanerisk.study.fleet.drives import Drive as Source
 from lanerisk.study.lane_keeping import LaneKeeping, find_lane_keeping
 from lanerisk.study.signals import Signals
 
@@ -38,7 +38,7 @@ class Drive(Signals):
 
 
 def load_drives(
-    sources: Sequence[Source],
+    sources: Sequence[DriveFiles],
     setup: Setup,
     driver_table: Path | None = None,
     on_progress: Callable[[float], None] = lambda count: None,
@@ -66,7 +66,7 @@ def _stretches(samples: Samples) -> Iterator[Samples]:
         samples = samples[length:]
 
 
-def _drivers(sources: Sequence[Source], table: Path | None) -> list[str]:
+def _drivers(sources: Sequence[DriveFiles], table: Path | None) -> list[str]:
     """By the table; else by folder, if there are several; else each drive has a driver of its own."""
     if table is None:
         # A recorded drive is itself a folder, within its driver's.

@@ -10,7 +10,7 @@ from lanerisk.model.compiled import Floats, Integers
 from lanerisk.model.dynamics import STEP_S
 from lanerisk.monitor.drive import LEAST_QUALITY, PLAUSIBLE
 from lanerisk.monitor.health import SHORTEST_STALE_S, STALE_PERIODS
-from lanerisk.monitor.replay import first_cycle_from
+from lanerisk.playback.sample_clock import first_cycle_from
 from lanerisk.samples import Quantity, Samples
 from lanerisk.vehicle import Vehicle
 

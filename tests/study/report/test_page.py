@@ -5,8 +5,8 @@ import pytest
 
 from browser import chromium, watched_page
 from lanerisk.config import Config
+from lanerisk.playback.discovery import DriveFiles
 from lanerisk.setup import Setup
-from lanerisk.study.fleet.drives import Drive
 from lanerisk.study.report.page import report_page
 from support import DATA, SHARED, lanerisk, needs_shared
 
@@ -32,7 +32,7 @@ def shipped():
 
 
 def text_of(path):
-    page = report_page(shipped(), Drive(path.stem, (path,)))
+    page = report_page(shipped(), DriveFiles(path.stem, (path,)))
     return " ".join(re.sub(r"<style>.*?</style>|<[^>]*>", " ", page, flags=re.S).split())
 
 

@@ -4,9 +4,9 @@ import pytest
 from drives import as_drive, known, simulated
 from lanerisk.errors import InputError
 from lanerisk.monitor.monitor import Settings
+from lanerisk.playback.discovery import find_drives
 from lanerisk.samples import Quantity
 from lanerisk.study.drives import Drive, load_drives
-from lanerisk.study.fleet.drives import find_drives
 from lanerisk.study.learning.paper import Fit, fit_paper
 from lanerisk.study.scoring import evaluation, protocols
 from lanerisk.vehicle import Vehicle

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from lanerisk.config import Config
 from lanerisk.errors import InputError
-from lanerisk.inputs.drive import none_wanted, read_drive, size_of, table_columns
 from lanerisk.inputs.frames import senders
 from lanerisk.inputs.live import LiveInputs
 from lanerisk.inputs.logs.formats import read_log
@@ -14,7 +13,8 @@ from lanerisk.inputs.profile.loader import Profile, load_profile
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.tables import find_header
 from lanerisk.live.clock import Clock
-from lanerisk.live.playback import Playback
+from lanerisk.playback.joining import none_wanted, read_drive, size_of, table_columns
+from lanerisk.playback.player import Playback
 from lanerisk.samples import Quantity, Samples
 
 _TAKE_EVERY_S = 0.04

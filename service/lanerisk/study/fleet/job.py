@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lanerisk.errors import InputError
-from lanerisk.live.playback import Playback, open_drive, outputs_for
 from lanerisk.monitor.risk import Risk
 from lanerisk.outputs.csv_rows import write_risks
 from lanerisk.outputs.kinds import RISKS
+from lanerisk.playback.discovery import DriveFiles, outputs_for
+from lanerisk.playback.player import Playback, open_drive
 from lanerisk.setup import Setup
 from lanerisk.study.fleet.analysis import Analyst, Summary
-from lanerisk.study.fleet.drives import Drive
 from lanerisk.study.fleet.periods import Period
 
 
 class Job(NamedTuple):
     setup: Setup
-    drive: Drive
+    drive: DriveFiles
     out: Path
     force: bool
 

@@ -6,13 +6,12 @@ from pathlib import Path
 
 from lanerisk.config import with_absolute_paths
 from lanerisk.errors import InputError
-from lanerisk.inputs.drive import size_of
-from lanerisk.live.playback import outputs_for, recorded_folders
+from lanerisk.outputs.results_folder import claim, result_path
+from lanerisk.playback.discovery import DriveFiles, outputs_for, recorded_folders
+from lanerisk.playback.joining import size_of
 from lanerisk.setup import Setup
 from lanerisk.study.fleet.analysis import check_analysis, write_analysis
-from lanerisk.study.fleet.drives import Drive
 from lanerisk.study.fleet.job import Job
-from lanerisk.study.fleet.results import claim, result_path
 from lanerisk.study.fleet.workers import on_cluster, on_every_core
 
 log = logging.getLogger(__name__)
@@ -20,7 +19,7 @@ log = logging.getLogger(__name__)
 
 def replay_fleet(
     setup: Setup,
-    drives: Sequence[Drive],
+    drives: Sequence[DriveFiles],
     out: Path,
     analysis: Path,
     scheduler: str | None,
@@ -36,7 +35,7 @@ def replay_fleet(
     check_analysis(analysis, outputs)
     claim(out, dict(drives), outputs)
     if scheduler:  # its workers have a working folder of their own
-        drives = [Drive(name, tuple(file.absolute() for file in files)) for name, files in drives]
+        drives = [DriveFiles(name, tuple(file.absolute() for file in files)) for name, files in drives]
         out, setup.config = out.absolute(), with_absolute_paths(setup.config)
     # The largest go first, so that no core is left alone with one at the end.
     largest_first = sorted(drives, key=lambda drive: -size_of(drive.files))

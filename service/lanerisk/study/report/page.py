@@ -10,11 +10,11 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from lanerisk.live.playback import open_drive
 from lanerisk.model.dynamics import STEPS_PER_S
+from lanerisk.playback.discovery import DriveFiles
+from lanerisk.playback.player import open_drive
 from lanerisk.setup import Setup
 from lanerisk.study.fleet.analysis import Analyst
-from lanerisk.study.fleet.drives import Drive
 from lanerisk.study.fleet.job import risks_of
 from lanerisk.study.report import tallies, wording
 from lanerisk.study.report.chart import chart
@@ -25,7 +25,7 @@ SECTION_CYCLES = 120 * STEPS_PER_S
 MOST_SECTIONS = 36
 
 
-def report_page(setup: Setup, drive: Drive, on_progress: Callable[[float], None] | None = None) -> str:
+def report_page(setup: Setup, drive: DriveFiles, on_progress: Callable[[float], None] | None = None) -> str:
     analyst, remarks, logger = Analyst(drive.name), BufferingHandler(10**6), logging.getLogger("lanerisk")
     remarks.setLevel(logging.WARNING)
     logger.addHandler(remarks)  # whoever is sent the page must also learn that the recording was damaged

@@ -10,10 +10,10 @@ from lanerisk.model.compiled import Floats, Integers, Mask
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.monitor import gaze_rules, rules
 from lanerisk.monitor.monitor import Monitor
-from lanerisk.monitor.replay import replay
 from lanerisk.monitor.risk import Risk
 from lanerisk.monitor.warning import Warner, WarningConfig, new_rule
 from lanerisk.own_policy import OWN, OwnPolicy, WarningPolicy
+from lanerisk.playback.sample_clock import replay
 from lanerisk.samples import Gaze
 from lanerisk.study.drives import Drive
 from lanerisk.study.lane_keeping import find_departures

@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from lanerisk.inputs.on_change import TELLING_SAMPLES, is_on_change, is_sampled
+from lanerisk.inputs.merge import SET_BACK_S
 from lanerisk.inputs.profile.values import is_state
+from lanerisk.playback.on_change import TELLING_SAMPLES, is_on_change, is_sampled
 from lanerisk.samples import SAMPLE, Gaze, Quantity, Samples
 
 LATE_S = 0.3
 """A sample from further back is stale when it arrives."""
-SET_BACK_S = 2.0
-"""A step back of more starts the drive afresh."""
 SLOWEST_PERIOD_S, FASTEST_CAR_HZ = 3.0, 1100
 LONGEST_USUAL_GLANCE_S, LONGEST_GLANCE_S = 20.0, 90.0
 LONGEST_QUIET_END_S = 120.0

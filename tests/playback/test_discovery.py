@@ -3,9 +3,9 @@ import pytest
 from lanerisk.errors import InputError
 from lanerisk.outputs.csv_rows import COLUMNS
 from lanerisk.outputs.files import Outputs
+from lanerisk.outputs.results_folder import claim
+from lanerisk.playback.discovery import find_drives
 from lanerisk.study.fleet.analysis import write_analysis
-from lanerisk.study.fleet.drives import find_drives
-from lanerisk.study.fleet.results import claim
 
 
 def make(folder, *names):

@@ -8,18 +8,18 @@ from pathlib import Path
 import numpy as np
 
 from lanerisk.errors import InputError
-from lanerisk.inputs.clock_faults import Clocks
 from lanerisk.inputs.csv_reader import Header
 from lanerisk.inputs.frames import id_text, senders
 from lanerisk.inputs.logs.formats import SUFFIXES, is_log, read_log
 from lanerisk.inputs.merge import merge
-from lanerisk.inputs.on_change import hold, tag_changes
-from lanerisk.inputs.parts import Part, Track, find_tracks, natural_order
 from lanerisk.inputs.profile.decoder import Decoder
 from lanerisk.inputs.profile.loader import Profile
 from lanerisk.inputs.profile.values import Marker
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.tables import find_header, quantities_of, read_table
+from lanerisk.playback.clock_faults import Clocks
+from lanerisk.playback.on_change import hold, tag_changes
+from lanerisk.playback.parts import Part, Track, find_tracks, natural_order
 from lanerisk.samples import Quantity, Samples
 
 log = logging.getLogger(__name__)

@@ -4,30 +4,31 @@ import logging
 import math
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from lanerisk.errors import InputError
-from lanerisk.inputs.drive import drive_stem, is_recording
-from lanerisk.inputs.parts import natural_order
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.tables import find_header, quantities_of
-from lanerisk.live.playback import inputs_of, is_recorded_drive
-from lanerisk.outputs.kinds import FORECASTS, RISKS
-from lanerisk.study.fleet.analysis import PERIODS, WARNINGS
-from lanerisk.study.fleet.results import holds_results
+from lanerisk.outputs.drive_folder import FRAMES, MANIFEST, MESSAGES, MODEL, SAMPLES
+from lanerisk.outputs.files import Outputs
+from lanerisk.outputs.kinds import ANALYSIS, FORECASTS, RISKS
+from lanerisk.outputs.results_folder import holds_results
+from lanerisk.playback.joining import drive_stem, is_recording
+from lanerisk.playback.parts import natural_order
+from lanerisk.setup import Setup
 
 log = logging.getLogger(__name__)
 
 
-class Drive(NamedTuple):
+class DriveFiles(NamedTuple):
     name: str
     files: tuple[Path, ...]
 
 
-def find_drives(inputs: Sequence[Path], *, join: bool = False) -> list[Drive]:
+def find_drives(inputs: Sequence[Path], *, join: bool = False) -> list[DriveFiles]:
     """Each file is a drive. With `join`, each folder is one, and so are the loose files together."""
     groups: dict[Path, tuple[Path, ...]] = {}
     for source in inputs:
@@ -43,7 +44,7 @@ def find_drives(inputs: Sequence[Path], *, join: bool = False) -> list[Drive]:
     names = _distinct_names(
         [source.parent.resolve() / source.name if source.is_file() else source.resolve() for source in once]
     )
-    return [Drive(name, groups[source]) for name, source in zip(names, once, strict=True)]
+    return [DriveFiles(name, groups[source]) for name, source in zip(names, once, strict=True)]
 
 
 def _main_file_first(file: Path) -> tuple[float, list[str | int]]:
@@ -52,18 +53,46 @@ def _main_file_first(file: Path) -> tuple[float, list[str | int]]:
     return -len(quantities_of(header)) if header else -math.inf, natural_order(file)
 
 
-def find_drive(inputs: Sequence[Path]) -> Drive:
+def find_drive(inputs: Sequence[Path]) -> DriveFiles:
     """The one drive that these files are parts of, or that a folder holds."""
     if not any(source.is_dir() for source in inputs):
         return find_drives(inputs, join=True)[0]
     if not all(is_recorded_drive(source) for source in inputs if source.is_dir()):
         drive, *others = find_drives(inputs)
     else:
-        drive, *others = [Drive(one.resolve().name, inputs_of(one)) for one in inputs if one.is_dir()]
+        drive, *others = [DriveFiles(one.resolve().name, inputs_of(one)) for one in inputs if one.is_dir()]
         drive = drive._replace(files=(*drive.files, *(source for source in inputs if not source.is_dir())))
     if others:
         raise InputError(f"{drive.name} and {others[0].name} are two drives. Give the files of one.")
     return drive
+
+
+def is_recorded_drive(path: Path) -> bool:
+    return (path / MANIFEST).is_file()
+
+
+def inputs_of(folder: Path) -> tuple[Path, ...]:
+    """A log and a table, which can also be read like any others."""
+    return folder / FRAMES, folder / SAMPLES
+
+
+def recorded_folders(files: Sequence[Path]) -> list[Path]:
+    """Those whose log and table are both among the files."""
+    folders = (file.parent for file in files if file.name == FRAMES and file.with_name(SAMPLES) in files)
+    return [folder for folder in folders if is_recorded_drive(folder)]
+
+
+def outputs_for(
+    drives: Iterable[Sequence[Path]], setup: Setup, force: bool | None, *, with_model: bool = True
+) -> Outputs:
+    """Protects the files of these drives, all else in their recorded folders, and the setup's files."""
+    recordings: list[Path] = []
+    for files in drives:
+        recordings += files
+        for folder in recorded_folders(files):
+            recordings += [folder / MANIFEST, folder / MESSAGES, folder / MODEL]
+            recordings += [*folder.glob("vehicle-*/*"), *folder.glob("dbc-*/*")]
+    return Outputs(recordings, setup.files(with_model=with_model), force)
 
 
 def _drive_of(file: Path, source: Path) -> tuple[Path, tuple[Path, ...]]:
@@ -87,7 +116,7 @@ def _recordings(folder: Path) -> tuple[Path, ...]:
 
 
 def _is_result(path: Path) -> bool:
-    return any(kind.is_in(path) for kind in (RISKS, PERIODS, WARNINGS, FORECASTS))
+    return any(kind.is_in(path) for kind in (RISKS, ANALYSIS, FORECASTS))
 
 
 def _distinct_names(sources: list[Path]) -> list[str]:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from drives import answers, column, known, shipped, simulated
-from lanerisk.monitor.replay import replay
+from lanerisk.playback.sample_clock import replay
 
 
 @pytest.fixture(scope="module")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from lanerisk.config import Config
-from lanerisk.inputs.drive import read_drive
 from lanerisk.inputs.profile.loader import load_profile
+from lanerisk.playback.joining import read_drive
 from lanerisk.study.check.traffic import Files
 from lanerisk.study.check.verdict import judge
 from support import SHARED, needs_shared

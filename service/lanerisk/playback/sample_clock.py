@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 
+from lanerisk.inputs.merge import SET_BACK_S
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.monitor.monitor import LONGEST_PAUSE_CYCLES, Monitor
 from lanerisk.monitor.risk import Risk
@@ -14,8 +15,6 @@ from lanerisk.samples import SAMPLE, Samples
 CYCLES_INTO_GAP = STEPS_PER_S
 """A long gap gets this many cycles, enough to show the inputs going stale. The rest of it is skipped."""
 LONGEST_GAP_S = (LONGEST_PAUSE_CYCLES + CYCLES_INTO_GAP + 2) / STEPS_PER_S
-LATEST_SAMPLE_S = 2.0
-"""A sample from further back means that the clock was set."""
 BATCH_CYCLES = 1000
 TICK = -1
 """The quantity of a sample that only moves the clock."""
@@ -66,5 +65,5 @@ def steady_clock(times_s: np.ndarray) -> tuple[np.ndarray, float]:
     """The latest time so far at each sample, up to the first jump; and that jump, or 0."""
     clock_s = np.maximum.accumulate(times_s)
     steps_s = times_s[1:] - clock_s[:-1]
-    jumps = ((steps_s > LONGEST_GAP_S) | (steps_s < -LATEST_SAMPLE_S)).nonzero()[0]
+    jumps = ((steps_s > LONGEST_GAP_S) | (steps_s < -SET_BACK_S)).nonzero()[0]
     return (clock_s[: jumps[0] + 1], steps_s[jumps[0]]) if len(jumps) else (clock_s, 0.0)

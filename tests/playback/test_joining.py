@@ -8,10 +8,10 @@ import pytest
 from can_logs import START_S, samples_of, speed_frames, speeds_kmh, values_of, write_log
 from lanerisk.errors import InputError
 from lanerisk.inputs import tables
-from lanerisk.inputs.drive import read_drive
 from lanerisk.inputs.profile.loader import load_profile
+from lanerisk.playback.discovery import find_drives
+from lanerisk.playback.joining import read_drive
 from lanerisk.samples import Gaze, Quantity
-from lanerisk.study.fleet.drives import find_drives
 
 
 def test_parts_go_by_their_times_and_an_empty_one_is_only_remarked_on(tmp_path, caplog):

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,7 +11,6 @@ import numpy as np
 
 from lanerisk.config import Config, over_recorded
 from lanerisk.errors import InputError
-from lanerisk.inputs.drive import read_drive
 from lanerisk.inputs.logs.candump import read_candump
 from lanerisk.inputs.profile.decoder import Decoder
 from lanerisk.inputs.profile.overlay import Overlay
@@ -20,17 +19,17 @@ from lanerisk.inputs.profile.values import Marker
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.tables import find_header, read_table
 from lanerisk.inputs.text import read_text
-from lanerisk.live.learnt import vehicle_identity
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.monitor.calibration import Calibration
 from lanerisk.monitor.monitor import Monitor
-from lanerisk.monitor.replay import BATCH_CYCLES, replay
 from lanerisk.monitor.risk import Risk
-from lanerisk.outputs.drive_folder import FRAMES, MANIFEST, MESSAGES, MODEL, SAMPLES, VERSION, Manifest
-from lanerisk.outputs.files import Outputs
+from lanerisk.outputs.drive_folder import FRAMES, MANIFEST, MESSAGES, SAMPLES, VERSION, Manifest
 from lanerisk.outputs.spreadsheet import TEXT_GUARD
+from lanerisk.playback.discovery import inputs_of, recorded_folders
+from lanerisk.playback.joining import read_drive
+from lanerisk.playback.sample_clock import BATCH_CYCLES, replay
 from lanerisk.samples import SAMPLE, Samples
-from lanerisk.setup import Setup
+from lanerisk.setup import Setup, vehicle_identity
 
 _SHAPE_THE_RISK = "vehicle", "dbc", "bus", "model", "trajectories", "horizon", "seed", "adapt", "warning"
 
@@ -39,38 +38,6 @@ log = logging.getLogger(__name__)
 
 class _Message(msgspec.Struct):
     time_s: float
-
-
-def is_recorded_drive(path: Path) -> bool:
-    return (path / MANIFEST).is_file()
-
-
-def inputs_of(folder: Path) -> tuple[Path, ...]:
-    """A log and a table, which can also be read like any others."""
-    return folder / FRAMES, folder / SAMPLES
-
-
-def recorded_folders(files: Sequence[Path]) -> list[Path]:
-    """Those whose log and table are both among the files."""
-    folders = (file.parent for file in files if file.name == FRAMES and file.with_name(SAMPLES) in files)
-    return [folder for folder in folders if is_recorded_drive(folder)]
-
-
-def outputs_for(
-    drives: Iterable[Sequence[Path]], setup: Setup, force: bool | None, *, with_model: bool = True
-) -> Outputs:
-    """Protects the files of these drives, all else in their recorded folders, and the setup's files."""
-    recordings: list[Path] = []
-    for files in drives:
-        recordings += files
-        for folder in recorded_folders(files):
-            recordings += [
-                folder / MANIFEST,
-                folder / MESSAGES,
-                folder / MODEL,
-            ]
-            recordings += [*folder.glob("vehicle-*/*"), *folder.glob("dbc-*/*")]
-    return Outputs(recordings, setup.files(with_model=with_model), force)
 
 
 def open_drive(files: Sequence[Path], setup: Setup) -> "Playback":

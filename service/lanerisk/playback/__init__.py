@@ -1,0 +1,1 @@
+"""Recordings: finding the drives among files, joining each drive's files, and replaying them."""
