@@ -1,7 +1,7 @@
 from lanerisk.cli.options import with_config
 from lanerisk.config import Config
 from lanerisk.errors import InputError
-from lanerisk.live import learnt
+from lanerisk.live import calibration_store
 
 
 @with_config("state")
@@ -11,6 +11,6 @@ def forget(config: Config) -> None:
         raise InputError("Give the folder that the service keeps it in, with --state or in --config.")
     print(
         f"Forgot what was in {config.state}."
-        if learnt.forget(config.state)
+        if calibration_store.forget(config.state)
         else f"{config.state} holds nothing learnt."
     )

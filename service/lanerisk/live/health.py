@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from lanerisk.chore import Chore
+from lanerisk.background import BackgroundWorker
 from lanerisk.errors import InputError
 from lanerisk.inputs.live import LiveInputs
 from lanerisk.monitor.risk import Risk
@@ -50,7 +50,7 @@ class Health:
         self._cycle_time, self._lateness = Durations(), Durations()
         self._risk: Risk | None = None
         self._can_write = True
-        self._writing = Chore("health", self._write) if path else None
+        self._writing = BackgroundWorker("health", self._write) if path else None
 
     def note_cycle(self, risk: Risk, began_s: float, sent_s: float, missed: int) -> None:
         self._risk = risk

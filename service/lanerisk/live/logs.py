@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from lanerisk.chore import Chore
+from lanerisk.background import BackgroundWorker
 
 PERIOD_S = 60
 MOST_PER_PERIOD = 5
@@ -42,7 +42,7 @@ class _Background(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self._lines: deque[str] = deque(maxlen=_MOST_WAITING)
-        self.writing = Chore("log", self._write)
+        self.writing = BackgroundWorker("log", self._write)
 
     def emit(self, record: logging.LogRecord) -> None:
         self._lines.append(self.format(record))

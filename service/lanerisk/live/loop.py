@@ -9,9 +9,9 @@ from contextlib import ExitStack, closing
 from lanerisk.address import DEFAULT_ADDRESS
 from lanerisk.inputs.live import LiveInputs
 from lanerisk.live import systemd
+from lanerisk.live.calibration_store import CalibrationStore
 from lanerisk.live.clock import Clock
 from lanerisk.live.health import COUNTERS, Health
-from lanerisk.live.learnt import LearntState
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.monitor.risk import Risk
 from lanerisk.outputs.drive_folder import starting_files
@@ -55,12 +55,12 @@ class _Service:
             Outputs(settings=setup.files()).check(config.health, COUNTERS)
         # First, so that a second instance leaves before it touches the adapters of the one that runs.
         self._publisher = resources.enter_context(Publisher(config.publish or DEFAULT_ADDRESS))
-        self._learnt = self._recorder = calibration = None
+        self._calibrations = self._recorder = calibration = None
         if config.state:
-            self._learnt = resources.enter_context(
-                closing(LearntState(config.state, vehicle_identity(setup)))
+            self._calibrations = resources.enter_context(
+                closing(CalibrationStore(config.state, vehicle_identity(setup)))
             )
-            calibration = self._learnt.load()
+            calibration = self._calibrations.load()
         self._monitor = setup.new_monitor(paths=True, calibration=calibration)
         self._monitor.warm_up()
         self._answers = self._next_report = 0
@@ -86,10 +86,10 @@ class _Service:
         # The rest is handed to other threads now, when the next deadline is furthest away.
         if self._recorder:
             self._recorder.add(self._inputs.frames, self._inputs.sent_samples, self._inputs.markers, message)
-        if self._learnt and risk.p_departure is not None:
+        if self._calibrations and risk.p_departure is not None:
             self._answers += 1
             if self._answers % ANSWERS_BETWEEN_SAVES == 0:
-                self._learnt.save(self._monitor.calibration())
+                self._calibrations.save(self._monitor.calibration())
         if cycle >= self._next_report:
             self._next_report = cycle + STEPS_PER_S
             systemd.notify(READY=1, WATCHDOG=1, STATUS=self._health.line())

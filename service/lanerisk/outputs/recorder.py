@@ -7,13 +7,13 @@ from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
-from lanerisk.chore import Chore
+from lanerisk.background import BackgroundWorker
 from lanerisk.config import Config
 from lanerisk.errors import InputError
 from lanerisk.inputs.frames import Frames
 from lanerisk.inputs.profile.values import Marker
 from lanerisk.outputs.drive_folder import FRAMES, MESSAGES, SAMPLES, frame_lines, sample_lines
-from lanerisk.outputs.drive_shelf import PRIVATE_FOLDER, Shelf
+from lanerisk.outputs.recording_store import PRIVATE_FOLDER, RecordingStore
 from lanerisk.samples import Samples
 
 CYCLES_BETWEEN_WRITES = 10
@@ -32,14 +32,15 @@ class Recorder:
         self.state = "starting"
         self.drive: Path | None = None
         self._folder, self._config = folder, config
-        self._shelf: Shelf | None = None
+        self._recordings: RecordingStore | None = None
         self._cycles: deque[tuple[Frames, Samples, list[Marker], bytes]] = deque()
         self._added = 0
         self._waiting = {name: bytearray(content) for name, content in starting_files.items()}
         self._descriptors: dict[str, int] = {}
         self._has_stopped = False
-        self._syncing = Chore("recorder sync", self._sync)  # apart, so that a slow card delays no write
-        self._writing = Chore("recorder", self._write)
+        # Apart, so that a slow card delays no write.
+        self._syncing = BackgroundWorker("recorder sync", self._sync)
+        self._writing = BackgroundWorker("recorder", self._write)
 
     def add(self, frames: Frames, sent: Samples, markers: list[Marker], message: bytes) -> None:
         if self._has_stopped:
@@ -74,20 +75,20 @@ class Recorder:
             self._note_failure(error, waiting_bytes)
 
     def _store(self, waiting_bytes: int) -> None:
-        shelf = self._shelf = self._shelf or Shelf(self._folder)
-        while shelf.used_bytes + waiting_bytes > self._config.record_limit_gb * 1e9:
-            if not (self._config.record_delete_old and shelf.delete_oldest()):
+        recordings = self._recordings = self._recordings or RecordingStore(self._folder)
+        while recordings.used_bytes + waiting_bytes > self._config.record_limit_gb * 1e9:
+            if not (self._config.record_delete_old and recordings.delete_oldest()):
                 cap = f"{self._config.record_limit_gb:g} GB"
                 self._stop(f"the cap of {cap} is reached. Move drives away, or raise record_limit_gb")
                 return
-        drive = self.drive = self.drive or shelf.new_drive(self._config.label)
+        drive = self.drive = self.drive or recordings.new_drive(self._config.label)
         for name, content in self._waiting.items():
             if name not in self._descriptors:
                 (drive / name).parent.mkdir(PRIVATE_FOLDER, exist_ok=True)
                 self._descriptors[name] = os.open(drive / name, os.O_WRONLY | os.O_CREAT, PRIVATE_FILE)
             while content:
                 written = os.write(self._descriptors[name], content)
-                shelf.used_bytes += written
+                recordings.used_bytes += written
                 del content[:written]
         self._syncing.ask()
         if self.state != "recording":
@@ -95,8 +96,8 @@ class Recorder:
             log.info("Recording in %s.", drive)
 
     def _note_failure(self, error: OSError, waiting_bytes: int) -> None:
-        if error.errno == errno.ENOSPC and self._config.record_delete_old and self._shelf:
-            self._shelf.delete_oldest()
+        if error.errno == errno.ENOSPC and self._config.record_delete_old and self._recordings:
+            self._recordings.delete_oldest()
         if waiting_bytes > MOST_WAITING_BYTES:
             self._stop(f"the disk has failed for too long ({error.strerror})")
         elif not self.state.startswith("waiting"):

@@ -3,8 +3,8 @@ import pytest
 
 from drives import Story, as_drive
 from lanerisk.samples import Quantity
+from lanerisk.study.scoring.moments import Moments, Setting
 from lanerisk.study.scoring.probability import auc, score_probabilities
-from lanerisk.study.scoring.tracks import Setting, Track
 from lanerisk.study.scoring.warnings import score_warnings
 
 
@@ -20,7 +20,7 @@ def test_a_true_probability_beats_the_rules_and_noise_has_no_skill():
     departure = np.where(generator.random(count) < features[:, 0], 1, -1)
     drivers = np.arange(count) % 10
     ours, *rules, difference = score_probabilities(
-        Track(0, 0, departure, 0, features, 0), drivers, drivers % 5
+        Moments(0, 0, departure, 0, features, 0), drivers, drivers % 5
     )
     assert (ours.auc.value, ours.brier_skill.value) == pytest.approx((5 / 6, 1 / 3), abs=0.03)
     assert [rule.brier_skill.value for rule in rules] == pytest.approx([0] * 5, abs=0.01)
@@ -36,8 +36,8 @@ def test_warnings_are_counted_by_departure_and_by_onset():
     levels[250:320] = levels[790:800] = levels[10:20] = levels[900:910] = (
         2  # early, late, and twice for nothing
     )
-    track = Track(0 * cycles, cycles, departure, departure == 800, None, levels)
-    (score,) = score_warnings(track, [Setting("rule", 1, True)])
+    moments = Moments(0 * cycles, cycles, departure, departure == 800, None, levels)
+    (score,) = score_warnings(moments, [Setting("rule", 1, True)])
     assert (score.caught, score.departures, score.distracted_caught, score.distracted) == (1, 2, 0, 1)
     assert (score.median_lead_s, score.false_per_hour, score.safe_time_warned) == pytest.approx(
         (2, 240, 40 / 750)

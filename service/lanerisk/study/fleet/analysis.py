@@ -15,11 +15,11 @@ from lanerisk.monitor.risk import Risk
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.kinds import Kind, table_of
 from lanerisk.outputs.spreadsheet import guarded
-from lanerisk.study.fleet.aftermath import Aftermath, WarningLog
 from lanerisk.study.fleet.periods import GlanceTimer, Period, PeriodMeter
+from lanerisk.study.fleet.warning_outcomes import WarningLog, WarningOutcome
 
 PERIODS = table_of("our table of drives", Period.__struct_fields__)
-WARNINGS = table_of("our table of warnings", Aftermath.__struct_fields__)
+WARNINGS = table_of("our table of warnings", WarningOutcome.__struct_fields__)
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 class Summary(NamedTuple):
     periods: list[Period]
     """The whole drive comes first."""
-    warnings: list[Aftermath]
+    warnings: list[WarningOutcome]
 
 
 class Analyst:
@@ -91,7 +91,7 @@ def write_analysis(folder: Path, summaries: Sequence[Summary], outputs: Outputs)
     periods = (row for summary in summaries for row in summary.periods)
     warnings = (row for summary in summaries for row in summary.warnings)
     _write(folder / "drives.csv", PERIODS, Period, periods, outputs)
-    _write(folder / "warnings.csv", WARNINGS, Aftermath, warnings, outputs)
+    _write(folder / "warnings.csv", WARNINGS, WarningOutcome, warnings, outputs)
 
 
 def _write(path: Path, kind: Kind, shape: type[Struct], rows: Iterable[Struct], outputs: Outputs) -> None:

@@ -26,7 +26,7 @@ class Job(NamedTuple):
     force: bool
 
 
-class Outcome(NamedTuple):
+class JobResult(NamedTuple):
     summary: Summary
     remarks: list[str]
     has_failed: bool = False
@@ -45,21 +45,21 @@ def risks_of(
     return analyst.watch(risks) if analyst else risks
 
 
-def run_job(job: Job) -> Outcome:
+def run_job(job: Job) -> JobResult:
     """Never raises, so that one bad file does not stop the rest."""
     with _kept_remarks() as remarks:
         try:
             analyst = Analyst(job.drive.name)
             with outputs_for([job.drive.files], job.setup, job.force).text(job.out, RISKS) as file:
                 write_risks(risks_of(open_drive(job.drive.files, job.setup), analyst, cores=1), file)
-            return Outcome(analyst.summary(), remarks)
+            return JobResult(analyst.summary(), remarks)
         except Exception as error:
             return failure(job, error)
 
 
-def failure(job: Job, error: BaseException) -> Outcome:
+def failure(job: Job, error: BaseException) -> JobResult:
     cause = str(error) if isinstance(error, InputError) else f"{job.drive.files[0]}: replay failed: {error!r}"
-    return Outcome(Summary([Period(drive=job.drive.name)], []), [cause], has_failed=True)
+    return JobResult(Summary([Period(drive=job.drive.name)], []), [cause], has_failed=True)
 
 
 @contextmanager

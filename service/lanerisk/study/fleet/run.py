@@ -40,13 +40,13 @@ def replay_fleet(
     # The largest go first, so that no core is left alone with one at the end.
     largest_first = sorted(drives, key=lambda drive: -size_of(drive.files))
     jobs = [Job(setup, drive, result_path(out, drive.name), force) for drive in largest_first]
-    outcomes = {}
-    for place, outcome in on_cluster(jobs, scheduler) if scheduler else on_every_core(jobs):
-        for remark in outcome.remarks:
+    results = {}
+    for place, result in on_cluster(jobs, scheduler) if scheduler else on_every_core(jobs):
+        for remark in result.remarks:
             log.warning("%s", remark)
-        outcome.summary.periods[0].remarks = " ".join(outcome.remarks)
-        outcomes[jobs[place].drive.name] = outcome
+        result.summary.periods[0].remarks = " ".join(result.remarks)
+        results[jobs[place].drive.name] = result
         on_progress(size_of(jobs[place].drive.files))
-    summaries = [outcomes[drive.name].summary for drive in drives]
+    summaries = [results[drive.name].summary for drive in drives]
     write_analysis(analysis, summaries, outputs)
-    return [drive.name for drive in drives if outcomes[drive.name].has_failed]
+    return [drive.name for drive in drives if results[drive.name].has_failed]

@@ -1,23 +1,23 @@
-"""Runs jobs on every core, or on a Dask cluster. Each outcome comes with its job's place in the list."""
+"""Runs jobs on every core, or on a Dask cluster. Each result comes with its job's place in the list."""
 
 import os
 from collections.abc import Iterator, Sequence
 
 from lanerisk.errors import InputError
-from lanerisk.study.fleet.job import Job, Outcome, failure, run_job
+from lanerisk.study.fleet.job import Job, JobResult, failure, run_job
 from lanerisk.study.fleet.pool import run_in_processes
 
 CONNECT_S = 10
 
 
-def on_every_core(jobs: Sequence[Job]) -> Iterator[tuple[int, Outcome]]:
+def on_every_core(jobs: Sequence[Job]) -> Iterator[tuple[int, JobResult]]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    for place, outcome in run_in_processes(run_job, jobs, cores):
+    for place, result in run_in_processes(run_job, jobs, cores):
         death = f"{jobs[place].drive.files[0]}: its worker was killed, perhaps for lack of memory."
-        yield place, outcome or failure(jobs[place], InputError(death))
+        yield place, result or failure(jobs[place], InputError(death))
 
 
-def on_cluster(jobs: Sequence[Job], address: str) -> Iterator[tuple[int, Outcome]]:
+def on_cluster(jobs: Sequence[Job], address: str) -> Iterator[tuple[int, JobResult]]:
     """The workers read and write the files themselves, so they must see them at the same paths."""
     try:
         import distributed
@@ -36,7 +36,7 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Iterator[tuple[int, Outcome
         for future in distributed.as_completed(futures):
             place = places[future.key]
             try:
-                outcome = future.result()
+                result = future.result()
             except Exception as error:  # the worker died, or lacks lanerisk
-                outcome = failure(jobs[place], error)
-            yield place, outcome
+                result = failure(jobs[place], error)
+            yield place, result

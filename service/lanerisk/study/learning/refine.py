@@ -31,28 +31,28 @@ INDEPENDENT_S = 10.0
 """Moments this far apart count as separate evidence against the prior."""
 
 
-class Knob(NamedTuple):
+class FitParameter(NamedTuple):
     table: str
     key: str
-    doubt: float
+    prior_sd: float
     """The prior's standard deviation, in factors of e about the starting value."""
     highest: float
 
 
-KNOBS = (
-    Knob("noise", "offset_m", 1.0, 0.1),
-    Knob("noise", "heading_rad", 1.0, 0.01),
-    Knob("road", "curvature_1pm", 1.0, 0.01),
-    Knob("road", "bend_length_m", 1.0, 1e5),
-    Knob("road", "width_m", 1.0, 1.0),
-    Knob("preference", "offset_m", 1.0, 1.0),
-    Knob("level", "spread", 0.7, 1.2),
-    Knob("level", "sway_weight", 0.7, 0.6),
-    Knob("level", "turning_weight", 0.7, 0.6),
-    Knob("level", "usual_error", 0.2, 2.0),
-    Knob("adaptation", "noise_margin", 0.7, 20.0),
+FIT_PARAMETERS = (
+    FitParameter("noise", "offset_m", 1.0, 0.1),
+    FitParameter("noise", "heading_rad", 1.0, 0.01),
+    FitParameter("road", "curvature_1pm", 1.0, 0.01),
+    FitParameter("road", "bend_length_m", 1.0, 1e5),
+    FitParameter("road", "width_m", 1.0, 1.0),
+    FitParameter("preference", "offset_m", 1.0, 1.0),
+    FitParameter("level", "spread", 0.7, 1.2),
+    FitParameter("level", "sway_weight", 0.7, 0.6),
+    FitParameter("level", "turning_weight", 0.7, 0.6),
+    FitParameter("level", "usual_error", 0.2, 2.0),
+    FitParameter("adaptation", "noise_margin", 0.7, 20.0),
 )
-ROUNDS = JACOBIANS * (len(KNOBS) + STEPS_PER_JACOBIAN) + 1
+ROUNDS = JACOBIANS * (len(FIT_PARAMETERS) + STEPS_PER_JACOBIAN) + 1
 
 
 def refine(model: Model, policy: Policy, drives: Sequence[Drive], on_round: Callable[[], None]) -> Model:
@@ -60,7 +60,7 @@ def refine(model: Model, policy: Policy, drives: Sequence[Drive], on_round: Call
     questions = [pose_questions(drive, generator) for drive in drives if drive.keeping.is_moment.any()]
     left_lane = np.concatenate([one.left_lane[one.is_asked] for one in questions])
     weight = STRIDE_STEPS / STEPS_PER_S / INDEPENDENT_S * HORIZON_S
-    precision = np.array([knob.doubt**-2 for knob in KNOBS])
+    precision = np.array([parameter.prior_sd**-2 for parameter in FIT_PARAMETERS])
 
     def log_odds_at(point: Floats) -> Floats:
         trial = _turned(model, point)
@@ -76,11 +76,11 @@ def refine(model: Model, policy: Policy, drives: Sequence[Drive], on_round: Call
             + precision @ point**2 / 2
         )
 
-    point = np.zeros(len(KNOBS))
+    point = np.zeros(len(FIT_PARAMETERS))
     log_odds = log_odds_at(point)
     for _ in range(JACOBIANS):
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            nudged = np.array(list(pool.map(log_odds_at, point - NUDGE * np.eye(len(KNOBS)))))
+            nudged = np.array(list(pool.map(log_odds_at, point - NUDGE * np.eye(len(FIT_PARAMETERS)))))
         slopes, stride = ((log_odds - nudged) / NUDGE).clip(-STEEPEST, STEEPEST), 1.0
         for _ in range(STEPS_PER_JACOBIAN):
             p = expit(log_odds)
@@ -96,6 +96,7 @@ def refine(model: Model, policy: Policy, drives: Sequence[Drive], on_round: Call
 
 def _turned(model: Model, point: Floats) -> Model:
     content = msgspec.to_builtins(model)
-    for knob, factor in zip(KNOBS, np.exp(point).tolist(), strict=True):
-        content[knob.table][knob.key] = min(content[knob.table][knob.key] * factor, knob.highest)
+    for parameter, factor in zip(FIT_PARAMETERS, np.exp(point).tolist(), strict=True):
+        table = content[parameter.table]
+        table[parameter.key] = min(table[parameter.key] * factor, parameter.highest)
     return msgspec.convert(content, Model)

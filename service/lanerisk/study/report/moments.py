@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from lanerisk.model.dynamics import STEP_S, STEPS_PER_S
 from lanerisk.monitor.risk import Level, Side
 from lanerisk.samples import Gaze
-from lanerisk.study.fleet.aftermath import LONGEST_BLIND_S
+from lanerisk.study.fleet.warning_outcomes import LONGEST_BLIND_S
 from lanerisk.study.report.trace import LEVELS, Trace
 
 MOST_MOMENTS = 6

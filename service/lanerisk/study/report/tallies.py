@@ -8,7 +8,7 @@ import numpy as np
 
 from lanerisk.model.dynamics import STEP_S
 from lanerisk.samples import Gaze
-from lanerisk.study.fleet.aftermath import Aftermath
+from lanerisk.study.fleet.warning_outcomes import WarningOutcome
 from lanerisk.study.report.trace import STATUSES, Trace
 
 GLANCE_LIMITS_S = 0.5, 1.0, 1.5, 2.0, 3.0, 4.0
@@ -47,7 +47,7 @@ def unfinished_glances_s(trace: Trace) -> list[float]:
     return eyes_off_s[(eyes_off_s > 0) & ~is_followed].tolist()
 
 
-def warning_cycles(trace: Trace, warnings: Sequence[Aftermath]) -> list[int]:
+def warning_cycles(trace: Trace, warnings: Sequence[WarningOutcome]) -> list[int]:
     """Where each began. They are matched in order, since a clock that is set back repeats its times."""
     warned = np.flatnonzero(trace.cycles["warning"])
     candidates = zip(warned.tolist(), trace.cycles["time_s"][warned].tolist(), strict=True)

@@ -19,8 +19,8 @@ from lanerisk.own_policy import WarningPolicy
 from lanerisk.setup import Setup
 from lanerisk.study.drives import Drive
 from lanerisk.study.learning.full import fit_full
+from lanerisk.study.scoring.moments import MomentCollector, Moments, new_warners
 from lanerisk.study.scoring.probability import Bin, Score, reliability, score_probabilities
-from lanerisk.study.scoring.tracks import Track, Tracker, new_warners
 from lanerisk.study.scoring.warnings import WarningScore, score_warnings
 
 FIT_SHARE = 0.8
@@ -72,14 +72,14 @@ def evaluate(
     folds = drivers % fold_count
     if model is None and not folds.any():
         raise InputError("A model cannot be fitted without the only driver. Give drives of two or more.")
-    total_cycles, tracks = sum(len(drive.cycles) for drive in drives), []
+    total_cycles, by_drive = sum(len(drive.cycles) for drive in drives), []
     for fold in np.unique(folds):
         others = [drive for drive, its in zip(drives, folds, strict=True) if its != fold]
         served = model or fit_full(others, lambda share: advance(share * FIT_SHARE / (folds.max() + 1))).model
         policy = tabulate(served)
         for number in np.flatnonzero(folds == fold).tolist():
             drive = drives[number]
-            tracker = Tracker(drive, new_warners(settings.warning, own_policy).values())
+            collector = MomentCollector(drive, new_warners(settings.warning, own_policy).values())
             own, cores = drive.playback, os.cpu_count() or 1
             if own and model:
                 monitor = own.new_monitor(cores=cores)
@@ -87,21 +87,24 @@ def evaluate(
                 monitor = Monitor(
                     served, policy, drive.vehicle, own.setup.settings if own else settings, cores=cores
                 )
-            risks = tracker.listen(monitor)
+            risks = collector.listen(monitor)
             if open_replay:
                 with open_replay(drive.name) as file:
                     write_risks(risks, file)
             deque(risks, 0)
-            tracks.append(tracker.track(number, settings.horizon_s))
+            by_drive.append(collector.moments(number, settings.horizon_s))
             advance(len(drive.cycles) / total_cycles * (1 if model else 1 - FIT_SHARE))
 
-    track = Track(*map(np.concatenate, zip(*tracks, strict=True))) if tracks else None
-    if track is None or np.isnan(track.features[:, 0]).all() or (track.departure_cycle >= 0).all():
+    moments = Moments(*map(np.concatenate, zip(*by_drive, strict=True))) if by_drive else None
+    if moments is None or np.isnan(moments.features[:, 0]).all() or (moments.departure_cycle >= 0).all():
         raise InputError(
             "The drives hold no lane keeping to score: above 50 km/h with both markings seen, and no turn "
             "signal, lane change or hard manoeuvre near. `lanerisk check` shows what each signal holds."
         )
-    p, departs = track.features[:, 0], track.departure_cycle >= 0
+    p, departs = moments.features[:, 0], moments.departure_cycle >= 0
+    scores = (
+        score_probabilities(moments, drivers[moments.drive], folds[moments.drive]) if departs.any() else []
+    )
     return Evaluation(
         drivers=int(drivers.max()) + 1,
         folds=int(folds.max()) + 1,
@@ -109,7 +112,7 @@ def evaluate(
         answered=float(np.isfinite(p).mean()),
         before_departure=float(departs.mean()),
         mean_p=float(np.nanmean(p)),
-        scores=score_probabilities(track, drivers[track.drive], folds[track.drive]) if departs.any() else [],
-        reliability=reliability(track),
-        warnings=list(score_warnings(track, new_warners(settings.warning, own_policy))),
+        scores=scores,
+        reliability=reliability(moments),
+        warnings=list(score_warnings(moments, new_warners(settings.warning, own_policy))),
     )

@@ -8,7 +8,7 @@ import scipy.stats
 from scipy.special import expit
 
 from lanerisk.model.compiled import Floats, Integers, Mask
-from lanerisk.study.scoring.tracks import OURS, Track
+from lanerisk.study.scoring.moments import OURS, Moments
 
 RESAMPLES = 200
 MOST_RESAMPLED_MOMENTS = 30_000
@@ -43,9 +43,9 @@ def brier_skill(p: Floats, departs: Mask) -> float:
     return float(1 - np.mean((p - departs) ** 2) / departs.var())
 
 
-def score_probabilities(track: Track, drivers: Integers, folds: Integers) -> list[Score]:
+def score_probabilities(moments: Moments, drivers: Integers, folds: Integers) -> list[Score]:
     """`drivers` and `folds` number each moment's. A moment without an answer gets the base rate."""
-    departs, (p, crossing_s, margin_m, eyes_off_s, drained) = track.departure_cycle >= 0, track.features.T
+    departs, (p, crossing_s, margin_m, eyes_off_s, drained) = moments.departure_cycle >= 0, moments.features.T
     crossing, margin_m = np.log(crossing_s.clip(0.1, 60)), np.nan_to_num(margin_m, nan=np.nanmean(margin_m))
     rivals = {
         "time to line crossing": [crossing],
@@ -72,8 +72,8 @@ def score_probabilities(track: Track, drivers: Integers, folds: Integers) -> lis
     return [*scores, Score(f"{OURS} less {best}", measure(auc, OURS, best), measure(brier_skill, OURS, best))]
 
 
-def reliability(track: Track) -> list[Bin]:
-    p, departs = track.features[:, 0], track.departure_cycle >= 0
+def reliability(moments: Moments) -> list[Bin]:
+    p, departs = moments.features[:, 0], moments.departure_cycle >= 0
     bins = np.where(np.isnan(p), -1, np.searchsorted(RELIABILITY_EDGES[1:-1], p))
     members = [bins == one for one in np.unique(bins[bins >= 0])]
     return [Bin(int(rows.sum()), float(p[rows].mean()), float(departs[rows].mean())) for rows in members]

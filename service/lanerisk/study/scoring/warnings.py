@@ -8,7 +8,7 @@ import numpy as np
 from lanerisk.model.compiled import Mask
 from lanerisk.model.dynamics import STEP_S, STEPS_PER_S
 from lanerisk.own_policy import OWN
-from lanerisk.study.scoring.tracks import LEVELS, OURS, Setting, Track
+from lanerisk.study.scoring.moments import LEVELS, OURS, Moments, Setting
 
 LEAST_LEAD_S = 1
 
@@ -27,22 +27,22 @@ class WarningScore(msgspec.Struct):
     safe_time_warned: float
 
 
-def score_warnings(track: Track, settings: Iterable[Setting]) -> Iterator[WarningScore]:
-    for setting, levels in zip(settings, track.levels.T, strict=True):
+def score_warnings(moments: Moments, settings: Iterable[Setting]) -> Iterator[WarningScore]:
+    for setting, levels in zip(settings, moments.levels.T, strict=True):
         if setting.rule in (OURS, OWN):
             yield _score(
-                track, setting._replace(rule=f"{setting.rule}, any warning"), levels >= LEVELS["caution"]
+                moments, setting._replace(rule=f"{setting.rule}, any warning"), levels >= LEVELS["caution"]
             )
             setting = setting._replace(rule=f"{setting.rule}, alerts")
-        yield _score(track, setting, levels == LEVELS["alert"])
+        yield _score(moments, setting, levels == LEVELS["alert"])
 
 
-def _score(track: Track, setting: Setting, is_on: Mask) -> WarningScore:
-    lead_s, is_safe = (track.departure_cycle - track.cycle) * STEP_S, track.departure_cycle < 0
-    is_early, departure = ~is_safe & (lead_s >= LEAST_LEAD_S), (track.drive << 32) + track.departure_cycle
+def _score(moments: Moments, setting: Setting, is_on: Mask) -> WarningScore:
+    lead_s, is_safe = (moments.departure_cycle - moments.cycle) * STEP_S, moments.departure_cycle < 0
+    is_early, departure = ~is_safe & (lead_s >= LEAST_LEAD_S), (moments.drive << 32) + moments.departure_cycle
     caught, first = np.unique(departure[is_early & is_on], return_index=True)
-    distracted = np.unique(departure[is_early & track.is_distracted])
-    goes_on = np.r_[False, is_on[:-1] & (np.diff((track.drive << 32) + track.cycle) == 1)]
+    distracted = np.unique(departure[is_early & moments.is_distracted])
+    goes_on = np.r_[False, is_on[:-1] & (np.diff((moments.drive << 32) + moments.cycle) == 1)]
     return WarningScore(
         *setting,
         caught=len(caught),

@@ -31,7 +31,7 @@ class Setting(NamedTuple):
     is_default: bool
 
 
-class Track(NamedTuple):
+class Moments(NamedTuple):
     """Each field has a row for each moment."""
 
     drive: Integers
@@ -72,7 +72,7 @@ def new_warners(config: WarningConfig, own: WarningPolicy | None = None) -> dict
     return warners
 
 
-class Tracker:
+class MomentCollector:
     """Listens to one drive's replay."""
 
     def __init__(self, drive: Drive, warners: Collection[Warner | OwnPolicy]) -> None:
@@ -87,12 +87,12 @@ class Tracker:
             self._levels.append(np.array(levels, np.int8).T)
             yield risks
 
-    def track(self, number: int, horizon_s: float) -> Track:
+    def moments(self, number: int, horizon_s: float) -> Moments:
         keeping = self._drive.keeping
         steps, departure = find_departures(keeping, horizon_s)
         away = np.r_[0, np.cumsum(keeping.gaze > Gaze.ROAD)]
         away_steps = away[departure] - away[np.maximum(departure - DISTRACTION_WINDOW_S * STEPS_PER_S, 0)]
-        return Track(
+        return Moments(
             np.full(len(steps), number),
             steps,
             departure,

@@ -1,7 +1,7 @@
 import pytest
 
 from lanerisk.config import Config
-from lanerisk.live.learnt import LearntState
+from lanerisk.live.calibration_store import CalibrationStore
 from lanerisk.monitor.calibration import Calibration, Estimate
 from lanerisk.setup import Setup, vehicle_identity
 from live.rig import eventually
@@ -11,7 +11,7 @@ LEARNT = Calibration(Estimate(0.0125, 0.001), Estimate(0, 0.01), Estimate(0, 0.0
 
 @pytest.fixture
 def stored(tmp_path):
-    state = LearntState(tmp_path, "this car")
+    state = CalibrationStore(tmp_path, "this car")
     state.save(LEARNT)
     eventually((tmp_path / "learnt.json").exists)
     state.close()
@@ -19,7 +19,7 @@ def stored(tmp_path):
 
 
 def load(folder, vehicle="this car"):
-    state = LearntState(folder, vehicle)
+    state = CalibrationStore(folder, vehicle)
     state.close()
     return state.load()
 
@@ -49,7 +49,7 @@ def test_a_damaged_file_is_ignored_with_a_message(stored, damage, caplog):
 @pytest.mark.parametrize(("content", "is_replaced"), [(b'{"notes": 1}', False), (bytes(99), True)])
 def test_a_damaged_file_is_replaced_but_a_users_own_is_not(tmp_path, content, is_replaced):
     (tmp_path / "learnt.json").write_bytes(content)
-    state = LearntState(tmp_path, "this car")
+    state = CalibrationStore(tmp_path, "this car")
     state.save(LEARNT)
     eventually(lambda: state._writing.finish())
     assert ((tmp_path / "learnt.json").read_bytes() != content) == is_replaced

@@ -14,7 +14,7 @@ _DRIVE_NAME = re.compile(r"(\d{4,})_\d{4}-\d\d-\d\dT\d{6}Z(_.*)?")
 log = logging.getLogger(__name__)
 
 
-class Shelf:
+class RecordingStore:
     """Drives are numbered, because a computer without a clock battery starts each on the same date."""
 
     def __init__(self, folder: Path) -> None:

@@ -14,7 +14,7 @@ LONGEST_BLIND_S = 1.0
 """With the lane out of sight for longer, a departure could have been missed."""
 
 
-class Aftermath(Struct, kw_only=True):
+class WarningOutcome(Struct, kw_only=True):
     """A row of warnings.csv. docs/many-drives.md describes each column."""
 
     drive: str
@@ -37,7 +37,7 @@ class Aftermath(Struct, kw_only=True):
 
 
 class _Follower:
-    def __init__(self, row: Aftermath) -> None:
+    def __init__(self, row: WarningOutcome) -> None:
         self.row, self.is_sounding = row, True
         self._after_s = self._blind_s = 0.0
 
@@ -78,7 +78,7 @@ class WarningLog:
     """A warning lasts until `warning` is none again, so a caution that grows into an alert is one."""
 
     def __init__(self, drive: str) -> None:
-        self.rows: list[Aftermath] = []
+        self.rows: list[WarningOutcome] = []
         self._drive = drive
         self._followers: list[_Follower] = []
 
@@ -91,8 +91,8 @@ class WarningLog:
                 self._followers.append(_Follower(self.rows[-1]))
                 self._followers[-1].follow(risk)
 
-    def _onset(self, risk: Risk, period: int, marker: str) -> Aftermath:
-        return Aftermath(
+    def _onset(self, risk: Risk, period: int, marker: str) -> WarningOutcome:
+        return WarningOutcome(
             drive=self._drive,
             period=period,
             marker=marker,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 _LONGEST_FINISH_S = 0.15
 
 
-class Chore:
+class BackgroundWorker:
     """Runs a function on a thread of its own when asked. Requests made meanwhile count as one."""
 
     def __init__(self, name: str, work: Callable[[], None]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from lanerisk.chore import Chore
+from lanerisk.background import BackgroundWorker
 from lanerisk.errors import InputError
 from lanerisk.monitor.calibration import Calibration
 from lanerisk.outputs.files import Outputs
@@ -37,12 +37,12 @@ def _is_ours(head: bytes) -> bool:
     return isinstance(content, dict) and {"vehicle", "checksum"} <= content.keys()
 
 
-_LEARNT = Kind("a car's learnt state", _is_ours)
+_CALIBRATION = Kind("a car's learnt state", _is_ours)
 
 
 def forget(folder: Path) -> bool:
     """Whether there was anything to forget."""
-    Outputs().check(folder / FILE_NAME, _LEARNT)
+    Outputs().check(folder / FILE_NAME, _CALIBRATION)
     try:
         (folder / FILE_NAME).unlink()
     except FileNotFoundError:
@@ -52,11 +52,11 @@ def forget(folder: Path) -> bool:
     return True
 
 
-class LearntState:
+class CalibrationStore:
     def __init__(self, folder: Path, vehicle: str) -> None:
         self._path, self._vehicle = folder / FILE_NAME, vehicle
         self._unsaved: Calibration | None = None
-        self._writing = Chore("learnt state", self._write)
+        self._writing = BackgroundWorker("learnt state", self._write)
 
     def load(self) -> Calibration | None:
         try:
@@ -93,7 +93,7 @@ class LearntState:
             return
         stored = _Stored(VERSION, self._vehicle, digest(calibration), calibration)
         try:
-            with Outputs().text(self._path, _LEARNT) as file:
+            with Outputs().text(self._path, _CALIBRATION) as file:
                 print(msgspec.json.format(msgspec.json.encode(stored)).decode(), file=file, flush=True)
                 os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
         except (InputError, OSError) as error:
