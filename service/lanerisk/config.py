@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
 from lanerisk.errors import InputError
-from lanerisk.inputs.buses import BusConfig
+from lanerisk.inputs.live.buses import BusConfig
 from lanerisk.inputs.profile.toml_file import convert, parse_toml
 from lanerisk.inputs.text import read_text
 from lanerisk.monitor.warning import WarningConfig

@@ -22,7 +22,7 @@ from lanerisk.bridge.config import load_bridge_config
 from lanerisk.bridge.frame import RiskFrame
 from lanerisk.bridge.links import CanLink, UdpLink
 from lanerisk.errors import InputError
-from lanerisk.inputs.buses import BusConfig
+from lanerisk.inputs.live.buses import BusConfig
 from lanerisk.monitor.risk import Level, Risk, Side, Status
 from lanerisk.outputs.columns import CAUSES
 from lanerisk.outputs.publisher import Publisher

@@ -7,8 +7,8 @@ from msgspec import Meta, Struct
 
 from lanerisk.address import DEFAULT_ADDRESS
 from lanerisk.errors import InputError
-from lanerisk.inputs.buses import BusConfig
 from lanerisk.inputs.frames import LARGEST_STANDARD_ID
+from lanerisk.inputs.live.buses import BusConfig
 from lanerisk.inputs.profile.toml_file import convert, parse_toml
 from lanerisk.inputs.text import read_text
 

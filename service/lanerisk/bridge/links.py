@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 from lanerisk.bridge.frame import RiskFrame
 from lanerisk.errors import InputError
-from lanerisk.inputs.buses import BusConfig, bus_arguments
-from lanerisk.inputs.ports import open_bus
+from lanerisk.inputs.live.buses import BusConfig, bus_arguments
+from lanerisk.inputs.live.ports import open_bus
 from lanerisk.monitor.risk import Risk
 
 _SEND_TIMEOUT_S = 0.01

@@ -1,7 +1,7 @@
 from lanerisk.cache import cache_folder
 from lanerisk.cli.options import SERVICE, with_config
 from lanerisk.config import Config
-from lanerisk.inputs.live import LiveInputs
+from lanerisk.inputs.live.sources import LiveInputs
 from lanerisk.live.clock import Clock
 from lanerisk.setup import Setup
 

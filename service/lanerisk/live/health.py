@@ -10,7 +10,7 @@ import msgspec
 
 from lanerisk.background import BackgroundWorker
 from lanerisk.errors import InputError
-from lanerisk.inputs.live import LiveInputs
+from lanerisk.inputs.live.sources import LiveInputs
 from lanerisk.monitor.risk import Risk
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.kinds import starting_with

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 
 from lanerisk.address import DEFAULT_ADDRESS
-from lanerisk.inputs.live import LiveInputs
+from lanerisk.inputs.live.sources import LiveInputs
 from lanerisk.live import systemd
 from lanerisk.live.calibration_store import CalibrationStore
 from lanerisk.live.clock import Clock

@@ -7,7 +7,7 @@ from pathlib import Path
 from lanerisk.config import Config
 from lanerisk.errors import InputError
 from lanerisk.inputs.frames import senders
-from lanerisk.inputs.live import LiveInputs
+from lanerisk.inputs.live.sources import LiveInputs
 from lanerisk.inputs.logs.formats import read_log
 from lanerisk.inputs.profile.loader import Profile, load_profile
 from lanerisk.inputs.recording import Recording

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import msgspec
 import zmq
 
-from lanerisk.inputs.inbox import FreshReader, Inbox
+from lanerisk.inputs.live.inbox import FreshReader, Inbox
 from lanerisk.inputs.profile.values import COLUMNS, MARKER, TIME, allowed, parse_value
 from lanerisk.inputs.text import did_you_mean
 from lanerisk.samples import Quantity

@@ -10,15 +10,15 @@ from typing import Self
 import numpy as np
 
 from lanerisk.errors import InputError
-from lanerisk.inputs.bus_reader import BusHealth, BusReader
-from lanerisk.inputs.buses import BusConfig
 from lanerisk.inputs.frames import ERROR, Frames, bus_label, unpack_frames
-from lanerisk.inputs.inbox import WAIT_S, Inbox
+from lanerisk.inputs.live.bus_reader import BusHealth, BusReader
+from lanerisk.inputs.live.buses import BusConfig
+from lanerisk.inputs.live.inbox import WAIT_S, Inbox
+from lanerisk.inputs.live.sample_socket import Note, SampleSocket
 from lanerisk.inputs.profile.decoder import Decoder
 from lanerisk.inputs.profile.loader import Profile
 from lanerisk.inputs.profile.overlay import Overlay
 from lanerisk.inputs.profile.values import Marker
-from lanerisk.inputs.sample_socket import Note, SampleSocket
 from lanerisk.samples import SAMPLE, Samples
 
 __all__ = ["BusConfig", "BusHealth", "LiveInputs"]

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
-from lanerisk.inputs.buses import BusConfig, bus_arguments, warn_if_active
 from lanerisk.inputs.frames import ERROR, bus_label, pack_frame
-from lanerisk.inputs.inbox import WAIT_S, FreshReader, Inbox
-from lanerisk.inputs.ports import Content, Port, open_port
+from lanerisk.inputs.live.buses import BusConfig, bus_arguments, warn_if_active
+from lanerisk.inputs.live.inbox import WAIT_S, FreshReader, Inbox
+from lanerisk.inputs.live.ports import Content, Port, open_port
+from lanerisk.inputs.live.slcan import SlcanAdapter
 from lanerisk.inputs.profile.rules import Address
-from lanerisk.inputs.slcan import SlcanAdapter
 
 _LOST_IN_SILENCE = {"socketcan", "socketcand"}
 """A socket whose interface or server was replaced stays deaf, so silence is met by opening a new one."""

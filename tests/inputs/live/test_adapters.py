@@ -14,10 +14,10 @@ import pytest
 from can.interfaces.pcan import basic, pcan
 
 from lanerisk.errors import InputError
-from lanerisk.inputs import bus_reader, slcan
-from lanerisk.inputs.buses import BusConfig, bus_arguments
-from lanerisk.inputs.live import LiveInputs
-from lanerisk.inputs.ports import open_port
+from lanerisk.inputs.live import bus_reader, slcan
+from lanerisk.inputs.live.buses import BusConfig, bus_arguments
+from lanerisk.inputs.live.ports import open_port
+from lanerisk.inputs.live.sources import LiveInputs
 from lanerisk.inputs.profile.loader import load_profile
 from live.rig import eventually
 

@@ -11,12 +11,12 @@ import pytest
 import zmq
 
 from lanerisk.errors import InputError
-from lanerisk.inputs import inbox
-from lanerisk.inputs.buses import BusConfig, bus_arguments
 from lanerisk.inputs.frames import ERROR, EXTENDED, REMOTE
-from lanerisk.inputs.live import LiveInputs
+from lanerisk.inputs.live import inbox
+from lanerisk.inputs.live.buses import BusConfig, bus_arguments
+from lanerisk.inputs.live.slcan import SlcanPort
+from lanerisk.inputs.live.sources import LiveInputs
 from lanerisk.inputs.profile.loader import load_profile
-from lanerisk.inputs.slcan import SlcanPort
 from lanerisk.samples import Gaze, Quantity
 from live.rig import eventually
 from support import ROOT, free_address

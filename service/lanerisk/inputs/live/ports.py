@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeAlias
 
-from lanerisk.inputs.buses import Options
 from lanerisk.inputs.frames import DATA_BYTES, ERROR, EXTENDED, ID_BITS, REMOTE
-from lanerisk.inputs.slcan import SlcanAdapter
+from lanerisk.inputs.live.buses import Options
+from lanerisk.inputs.live.slcan import SlcanAdapter
 
 Content: TypeAlias = tuple[int, bytes]
 """A frame's key and data."""

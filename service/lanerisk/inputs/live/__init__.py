@@ -1,0 +1,1 @@
+"""Live buses and sockets: opening them to listen only, and stamping what arrives."""
