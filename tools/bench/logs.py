@@ -5,7 +5,6 @@ timed in CPU seconds from its start. LOG_MINUTES sets the length; the targets ar
 """
 
 import gzip
-import importlib.util
 import os
 import shutil
 import subprocess
@@ -40,7 +39,7 @@ with can.LogReader(sys.argv[1]) as reader:
         if decode := decoders.get(message.arbitration_id):
             decode(message.data, decode_choices=False)
 """
-# python-can reads none of these. CL2000 has its maker's plug-in, python-can-csscan-txt; else, a plain script.
+# For formats that python-can does not read. It parses no times, and assumes that no line is damaged.
 PLAIN_BASELINE = """
 import sys
 sys.modules["asammdf"] = None
@@ -128,7 +127,7 @@ def figures() -> Iterator[Figure]:
 
 def _read_only(path: Path) -> Cost:
     dbc, text_format = str(files("lanerisk_dbc") / "lanerisk.dbc"), _text_format(path)
-    if not text_format or (path.suffix == ".txt" and importlib.util.find_spec("python_can_csscan_txt")):
+    if not text_format:
         return _cost(sys.executable, "-c", BASELINE, path, dbc)
     return _cost(sys.executable, "-c", PLAIN_BASELINE, path, dbc, *text_format.columns)
 

@@ -112,6 +112,7 @@ DIALECTS = {
     "CRTD": "1.000 CXX Info Type:crtd\n1.2 1CER TX_Fail T11 100 00 00\n1.500 R11 00000100 40 1f \n",
     "SavvyCAN from a spreadsheet": 'Drive 1;;\n"Time Stamp";ID;Extended;Dir;Bus;LEN;D1;D2\n;;;\n'
     '1500000;"100";FALSE;Rx;0;2;40;1F\n',
+    "cabana in another order": "bus,data,addr,time\n0,401f,256,1.5\n",
     "early cabana": "time,addr,bus,data\n1.5,256,0,401f\n",
     "early SavvyCAN": "Time Stamp,ID,Extended,Bus,LEN,D1,D2\n1500000,0x100,false,0,2,40,1F\n",
 }
@@ -211,6 +212,8 @@ def test_a_last_byte_that_may_be_cut_is_left_out(tmp_path, caplog, end, speeds):
         (b"TimestampEpoch;BusChannel;ID;DataLength;Dir;DataBytes\n", "CANedge.*ide"),
         (b"***BUSMASTER 2.5.0***\n***PROTOCOL LIN***\n", "LIN"),
         (b'# Value separator: ";"\nType;ID;Data\n', "Timestamp"),
+        (b'time,addr,bus,data\n"1,256,000.5",256,0,401f\n', "no CAN data"),
+        (b"Time Stamp,ID,Extended,Bus,LEN,D2,D1\n", "out of order"),
         (b"Generic File\0\1\x22\1", "compressed or encrypted"),
         (b"t,speed_mps\n0,1\n", "time_s"),
         (b"(1.0) can0 7E8#00\n(1.1) can1 18FF1027#00\n", "can0 has 0x7E8; bus can1 has 0x18FF1027"),

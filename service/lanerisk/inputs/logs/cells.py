@@ -1,6 +1,8 @@
 """A frame from a row of delimited cells. A layout gives each column a role, which is one letter."""
 
+import re
 import string
+from collections.abc import Callable
 
 import numpy as np
 
@@ -42,16 +44,18 @@ def set_layout(layout: Record, delimiter: str, roles: list[int]) -> None:
     layout.roles[: len(used)] = used
 
 
-def without_quotes(block: bytes) -> bytes:
-    """No cell of a frame holds free text, so a quote means nothing."""
-    return block.replace(b'"', b"")
+def unquoting(delimiter: str) -> Callable[[bytes], bytes]:
+    """A cell that holds the delimiter keeps its quotes, and so counts as damage."""
+    quoted = re.compile(rb'"([^"\n%s]*)"' % re.escape(delimiter.encode()))
+    return lambda block: quoted.sub(rb"\1", block) if b'"' in block else block
 
 
 @inlined
 def is_note_or_empty(text: Text, at: int, layout: Record) -> bool:
     while byte(text, at) == layout.delimiter:
         at += 1
-    return byte(text, at) == _HASH or byte(text, scan.skip_spaces(text, at)) == LINE_FEED
+    is_note = byte(text, at) == _HASH and scan.ends_word(text, at + 1)  # #VALUE! is not one
+    return is_note or byte(text, scan.skip_spaces(text, at)) == LINE_FEED
 
 
 @kernel

@@ -47,7 +47,7 @@ def read_cl2000(recording: Recording) -> Iterator[Frames]:
     roles = [_ROLES.get(title.strip(), cells.UNUSED) for title in titles[1].split(separator)]
     cells.set_layout(state, separator, roles)
     heading_lines = head.count("\n", 0, titles.end()) + 1
-    return scan_blocks(recording, _scan, state, heading_lines=heading_lines, tidy=cells.without_quotes)
+    return scan_blocks(recording, _scan, state, heading_lines=heading_lines, tidy=cells.unquoting(separator))
 
 
 @entry

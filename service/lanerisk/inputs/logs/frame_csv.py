@@ -14,7 +14,10 @@ from lanerisk.inputs.logs.text_log import scan_blocks, scan_lines
 from lanerisk.inputs.recording import Recording
 from lanerisk.model.compiled import Record, entry, kernel, new_record
 
-HEADER = r"(?i)\b(arbitration_id|timestampepoch|time.stamp\W+id\W+extended|time\W+addr\W+bus)\b"
+HEADER = (
+    r"(?im)\b(arbitration_id|timestampepoch)\b"
+    r"|^(?=.*\btime.stamp\b)(?=.*\bextended\b)|^(?=.*\baddr\b)(?=.*\bbus\b)(?=.*\bdata\b)"
+)
 
 _DIALECTS = {
     "python-can": {
@@ -58,6 +61,9 @@ def read_frame_csv(recording: Recording) -> Iterator[Frames]:
         raise recording.fault(
             f"it lacks a column that {tool} writes for CAN frames: {missing[0]}. Give the original file."
         )
+    byte_columns = [name for name in header.names if re.fullmatch(r"d\d+", name)]
+    if ",".join(f"d{number + 1}" for number in range(len(byte_columns))) not in ",".join(header.names):
+        raise recording.fault("its columns D1, D2 and so on are out of order. Give the original file.")
     if rounded := _ROUNDED_TIME.search(head):
         raise recording.fault(
             f"a spreadsheet has rounded its times, as to {rounded[0]}. Give the original file.",
@@ -65,7 +71,9 @@ def read_frame_csv(recording: Recording) -> Iterator[Frames]:
         )
     layout = new_record(np.dtype(cells.LAYOUT))
     cells.set_layout(layout, header.delimiter, [roles.get(name, cells.UNUSED) for name in header.names])
-    return scan_blocks(recording, _scan, layout, heading_lines=header.line, tidy=cells.without_quotes)
+    return scan_blocks(
+        recording, _scan, layout, heading_lines=header.line, tidy=cells.unquoting(header.delimiter)
+    )
 
 
 @entry
