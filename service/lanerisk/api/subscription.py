@@ -1,15 +1,10 @@
 """`subscribe`."""
 
-import math
-import time
 from collections.abc import Iterator
 
-import msgspec
-
 from lanerisk.address import DEFAULT_ADDRESS
-from lanerisk.errors import InputError
 from lanerisk.monitor.risk import Risk
-from lanerisk.outputs.subscriber import messages
+from lanerisk.outputs.subscriber import follow, messages
 
 
 def subscribe(address: str = DEFAULT_ADDRESS, *, latest_only: bool = True) -> Iterator[Risk]:
@@ -17,20 +12,4 @@ def subscribe(address: str = DEFAULT_ADDRESS, *, latest_only: bool = True) -> It
 
     A slow reader skips to the latest message, unless `latest_only=False`.
     """
-    decoder, heard_s = msgspec.json.Decoder(Risk), time.monotonic()
-    last = Risk(seq=-1, time_s=time.time(), status="unavailable", reasons=(), car_width_m=math.nan)
-    for message in messages(address, latest_only=latest_only):
-        if message is None:
-            yield Risk(
-                seq=last.seq,
-                time_s=last.time_s + time.monotonic() - heard_s,
-                status="unavailable",
-                reasons=("no_service",),
-                car_width_m=last.car_width_m,
-            )
-            continue
-        try:
-            last, heard_s = decoder.decode(message), time.monotonic()
-        except msgspec.DecodeError as error:
-            raise InputError(f"What {address} sends is not lanerisk's message. Check the address.") from error
-        yield last
+    return (received.risk for received in follow(messages(address, latest_only=latest_only)))

@@ -3,13 +3,10 @@
 import logging
 import math
 import time
-from collections.abc import Iterable, Iterator, Sequence
-
-import msgspec
+from collections.abc import Sequence
 
 from lanerisk.bridge.links import Link
-from lanerisk.monitor.risk import Risk
-from lanerisk.outputs.subscriber import messages
+from lanerisk.outputs.subscriber import Received, follow, messages, stand_in
 
 PERIOD_S = 0.04
 _STEADY_S = 2.0
@@ -22,10 +19,10 @@ def relay(address: str, links: Sequence[Link]) -> None:
     """Runs until it is interrupted. Its last word is `unavailable`, so that no warning stays on."""
     failed_s: dict[Link, float] = {}
 
-    def send(risk: Risk, message: bytes) -> None:
+    def send(received: Received) -> None:
         for link in links:
             try:
-                link.send(risk, message)
+                link.send(received.risk, received.message)
             except OSError as error:
                 if link not in failed_s:
                     log.error("Cannot send to %s: %s. The bridge keeps trying.", link.title, error)
@@ -35,35 +32,16 @@ def relay(address: str, links: Sequence[Link]) -> None:
                     del failed_s[link]
                     log.info("Sending to %s again.", link.title)
 
-    risk = None
+    last = None
     try:
-        for risk, message in _risks(messages(address, latest_only=True, reminder_s=PERIOD_S), address):
-            send(risk, message)
+        for received in follow(messages(address, latest_only=True, reminder_s=PERIOD_S)):
+            send(received)
+            if not last or received.fault != last.fault:
+                log.info(_NEWS[received.fault], address)
+            last = received
     finally:
-        if risk:
-            send(*_unavailable("bridge_stopped", risk, PERIOD_S))
-
-
-def _risks(received: Iterable[bytes | None], address: str) -> Iterator[tuple[Risk, bytes]]:
-    decoder = msgspec.json.Decoder(Risk)
-    risk = Risk(seq=-1, time_s=time.time(), status="unavailable", reasons=(), car_width_m=math.nan)
-    earlier_s = time.monotonic()
-    earlier_fault: str | None = "starting"
-    for message in received:
-        now_s, fault = time.monotonic(), None
-        if message is None:
-            fault = "service_silent"
-        elif understood := _understood(message, decoder):
-            risk = understood
-            yield risk, message
-        else:
-            fault = "foreign_message"
-        if fault:
-            risk, message = _unavailable(fault, risk, now_s - earlier_s)
-            yield risk, message
-        if fault != earlier_fault:
-            log.info(_NEWS[fault], address)
-        earlier_s, earlier_fault = now_s, fault
+        if last:
+            send(stand_in("bridge_stopped", last.risk, PERIOD_S))
 
 
 _NEWS = {
@@ -71,23 +49,3 @@ _NEWS = {
     "service_silent": "No messages from %s. Sending `unavailable`.",
     "foreign_message": "What %s sends is not lanerisk's message. Sending `unavailable`.",
 }
-
-
-def _understood(message: bytes, decoder: msgspec.json.Decoder[Risk]) -> Risk | None:
-    try:
-        risk = decoder.decode(message)
-    except (ValueError, RecursionError, msgspec.DecodeError):
-        return None
-    return risk if risk.schema == 1 and 0 <= (risk.p_departure or 0) <= 1 else None
-
-
-def _unavailable(reason: str, last: Risk, elapsed_s: float) -> tuple[Risk, bytes]:
-    """`seq` and `time_s` go on, so that a receiver can tell a silent service from a dead link."""
-    risk = Risk(
-        seq=last.seq + 1,
-        time_s=round(last.time_s + elapsed_s, 3),
-        status="unavailable",
-        reasons=(reason,),
-        car_width_m=last.car_width_m,
-    )
-    return risk, msgspec.json.encode(risk)

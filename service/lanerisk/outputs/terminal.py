@@ -3,14 +3,18 @@
 import math
 from collections.abc import Iterable
 
-import msgspec
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
 from lanerisk.monitor.risk import Risk
+from lanerisk.outputs.subscriber import Received, follow
 
 LANE_COLUMNS, BAR_COLUMNS = 15, 10
+_FAULTS = {
+    "service_silent": "No messages from {}.",
+    "foreign_message": "What {} sends is not lanerisk's message.",
+}
 _STYLES = {"none": "green", "caution": "bold yellow", "alert": "bold white on red"}
 
 
@@ -19,8 +23,8 @@ def show(messages: Iterable[bytes | None], address: str) -> None:
     console = Console()
     printed = None
     with Live(console=console, auto_refresh=False, transient=not console.is_terminal) as live:
-        for message in messages:
-            line, state = _read(message, address)
+        for received in follow(messages):
+            line, state = _read(received, address)
             if console.is_terminal:
                 live.update(line, refresh=True)
             elif state != printed:
@@ -45,13 +49,10 @@ def describe(risk: Risk) -> Text:
     return line
 
 
-def _read(message: bytes | None, address: str) -> tuple[Text, object]:
-    if message is None:
-        return Text(f"No messages from {address}.", "bold red"), "silent"
-    try:
-        risk = msgspec.json.decode(message, type=Risk)
-    except msgspec.DecodeError:
-        return Text(f"What {address} sends is not lanerisk's message.", "bold red"), "foreign"
+def _read(received: Received, address: str) -> tuple[Text, object]:
+    if received.fault:
+        return Text(_FAULTS[received.fault].format(address), "bold red"), received.fault
+    risk = received.risk
     return describe(risk), (math.floor(risk.time_s), risk.status, risk.warning)
 
 
