@@ -87,7 +87,8 @@ def vehicle_identity(setup: Setup) -> str:
         name: {key: value for key, value in table.keys.items() if key not in _SAYS_NOTHING_OF_THE_CAR}
         for name, table in setup.profile.tables.items()
     }
-    layouts = sorted((s.key, s.start, s.length, s.scale, s.offset, s.unit) for s, _ in setup.profile.sources)
+    signals = (source.signal for source in setup.profile.sources)
+    layouts = sorted((s.key, s.start, s.length, s.scale, s.offset, s.unit) for s in signals)
     return digest([tables, layouts, setup.model.steering_gain])
 
 

@@ -31,6 +31,12 @@ class Header(NamedTuple):
     """The titles as `column_name` spells them."""
 
 
+class Sheet(NamedTuple):
+    header: Header
+    rows: dict[int, list[str]]
+    """By their line."""
+
+
 def column_name(title: str) -> str:
     """`Time (s)` is `time_s`."""
     return re.sub(r"""[-\s_()\[\]"'\ufeff]+""", "_", title.lower()).lstrip("#_").rstrip("_")
@@ -79,18 +85,17 @@ def data_rows(
         raise InputError(f"{path}, line {end + 1}: {STRAY_QUOTE}") from error
 
 
-def read_rows(
-    path: Path, known: Collection[str], measured: Collection[str] = ()
-) -> tuple[Header, list[tuple[int, list[str]]]]:
+def read_rows(path: Path, known: Collection[str], measured: Collection[str] = ()) -> Sheet:
     """A small table whole, its cells trimmed and its rows at least as wide as its header."""
     text = read_text(path, LARGEST_TABLE_MB)
     if "\0" in text:
         raise InputError(f"{path} is not text. Save it as CSV.")
     header = find_header(text[:HEAD_CHARACTERS], known)
-    return header, [
-        (line, [cell.strip() for cell in row] + [""] * (len(header.names) - len(row)))
+    rows = {
+        line: [cell.strip() for cell in row] + [""] * (len(header.names) - len(row))
         for line, row in data_rows(io.StringIO(text), header, path, measured)
-    ]
+    }
+    return Sheet(header, rows)
 
 
 def plain_number(cell: str, delimiter: str) -> str:

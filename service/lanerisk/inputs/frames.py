@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,8 +55,13 @@ def unpack_frames(packed: Iterable[bytes]) -> Frames:
     return np.frombuffer(bytearray().join(packed), FRAME)
 
 
-def senders(frames: Frames) -> set[tuple[str, int]]:
-    """The bus and key of every kind of data frame."""
+class Sender(NamedTuple):
+    bus: str
+    key: int
+
+
+def senders(frames: Frames) -> set[Sender]:
+    """Of every kind of data frame."""
     data = frames[frames["key"] & (ERROR | REMOTE) == 0]
     pairs = set(zip(data["bus"].view(f"S{BUS_BYTES}")[:, 0].tolist(), data["key"].tolist(), strict=True))
-    return {(label.decode(errors="replace"), key) for label, key in pairs}
+    return {Sender(label.decode(errors="replace"), key) for label, key in pairs}

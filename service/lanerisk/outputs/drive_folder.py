@@ -95,7 +95,7 @@ def sample_lines(samples: Samples, markers: Iterable[Marker]) -> bytes:
     cells = [
         (time_s, quantity, format_value(quantity, value)) for time_s, quantity, value in samples.tolist()
     ]
-    cells += [(time_s, len(COLUMNS), guarded(text)) for time_s, text in markers]
+    cells += [(marker.time_s, len(COLUMNS), guarded(marker.text)) for marker in markers]
     lines = io.StringIO()
     csv.writer(lines, lineterminator="\n").writerows(
         [f"{time_s:.6f}", *[""] * column, text, *[""] * (len(COLUMNS) - column)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from lanerisk.errors import InputError
 from lanerisk.inputs.csv_reader import Header
-from lanerisk.inputs.frames import id_text, senders
+from lanerisk.inputs.frames import Sender, id_text, senders
 from lanerisk.inputs.logs.formats import SUFFIXES, is_log, read_log
 from lanerisk.inputs.merge import merge
 from lanerisk.inputs.profile.decoder import Decoder
@@ -110,12 +110,12 @@ def table_columns(paths: Sequence[Path]) -> dict[Quantity, Path]:
     return {Quantity(quantity): part.path for part in parts for quantity in part.content}
 
 
-def none_wanted(decoder: Decoder, found: set[tuple[str, int]]) -> str:
+def none_wanted(decoder: Decoder, found: set[Sender]) -> str:
     """Says which IDs were on the buses instead of the profile's."""
     most_listed = 60
     ids = defaultdict(list)
-    for bus, key in sorted(found):
-        ids[bus].append(id_text(key))
+    for sender in sorted(found):
+        ids[sender.bus].append(id_text(sender.key))
     lists = [
         f"bus {bus} has {' '.join(keys[:most_listed])}{' and more' * (len(keys) > most_listed)}"
         for bus, keys in list(ids.items())[:8]
@@ -146,7 +146,7 @@ def _refuse_several_runs(tracks: list[Track]) -> None:
 
 def _decode_logs(tracks: list[Track], decoder: Decoder) -> Iterator[Samples]:
     name = tracks[0].name
-    found: set[tuple[str, int]] = set()
+    found: set[Sender] = set()
     has_samples = False
     for frames in merge({track.name: track.batches() for track in tracks}):
         samples = decoder.decode(frames)
@@ -176,7 +176,7 @@ def _log_part(recording: Recording, decoder: Decoder) -> Part:
     # The last file of a drive is empty if the ignition went off just after it was opened.
     for frames in read_log(Recording(recording.path)) if recording.head().strip() else ():
         has_frames = True
-        if content := {(bus, key) for bus, key in senders(frames) if decoder.wants(key)}:
+        if content := {sender for sender in senders(frames) if decoder.wants(sender.key)}:
             times_s = frames["time_s"]
             return Part(recording.path, content, times_s[0], times_s.max(), read_log(recording))
     recording.remark("it holds none of the profile's frames." if has_frames else "it holds no frames.")

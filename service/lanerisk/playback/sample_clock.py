@@ -38,7 +38,7 @@ class SampleClock:
         while len(waiting):
             if cycle is None:
                 cycle = first_cycle_from(waiting["time_s"][0])
-            clock_s, jump_s = steady_clock(waiting["time_s"])
+            clock_s, jump_s = _steady_clock(waiting["time_s"])
             reached = first_cycle_from(clock_s[-1]) + (CYCLES_INTO_GAP if jump_s > 0 else 0)
             while cycle < reached:
                 count = min(reached - cycle, BATCH_CYCLES)
@@ -61,7 +61,15 @@ def first_cycle_from(time_s: float) -> int:
     return cycle if cycle / STEPS_PER_S >= time_s else cycle + 1
 
 
-def steady_clock(times_s: np.ndarray) -> tuple[np.ndarray, float]:
+def stretches(samples: Samples) -> Iterator[Samples]:
+    """Cuts them where the clock jumps."""
+    while len(samples):
+        length = len(_steady_clock(samples["time_s"])[0])
+        yield samples[:length]
+        samples = samples[length:]
+
+
+def _steady_clock(times_s: np.ndarray) -> tuple[np.ndarray, float]:
     """The latest time so far at each sample, up to the first jump; and that jump, or 0."""
     clock_s = np.maximum.accumulate(times_s)
     steps_s = times_s[1:] - clock_s[:-1]

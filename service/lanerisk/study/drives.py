@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,8 +14,8 @@ from lanerisk.inputs.csv_reader import read_rows
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.playback.discovery import DriveFiles, recorded_folders
 from lanerisk.playback.player import Playback, open_drive
-from lanerisk.playback.sample_clock import steady_clock
-from lanerisk.samples import SAMPLE, Samples
+from lanerisk.playback.sample_clock import stretches
+from lanerisk.samples import SAMPLE
 from lanerisk.setup import Setup
 from lanerisk.study.lane_keeping import LaneKeeping, find_lane_keeping
 from lanerisk.study.signals import Signals
@@ -46,42 +46,39 @@ def load_drives(
     """A source whose clock jumps gives several: NAME, NAME~2 and so on."""
     drives: list[Drive] = []
     total = 0
-    for (name, files), driver in zip(sources, _drivers(sources, driver_table), strict=True):
-        playback, batches = open_drive(files, setup), [np.empty(0, SAMPLE)]
+    for source, driver in zip(sources, _drivers(sources, driver_table), strict=True):
+        playback, batches = open_drive(source.files, setup), [np.empty(0, SAMPLE)]
         for batch in playback.samples():
             batches.append(batch)
             if (total := total + len(batch)) > MOST_SAMPLES:
-                raise InputError(f"{files[0]}: the drives hold over {MOST_SAMPLES:,} samples. Give fewer.")
-        for number, samples in enumerate(_stretches(np.concatenate(batches)), 1):
-            stretch = name if number == 1 else f"{name}~{number}"
-            drives.append(Drive(playback.setup.profile.vehicle, samples, stretch, driver, playback))
+                raise InputError(
+                    f"{source.files[0]}: the drives hold over {MOST_SAMPLES:,} samples. Give fewer."
+                )
+        for number, samples in enumerate(stretches(np.concatenate(batches)), 1):
+            name = source.name if number == 1 else f"{source.name}~{number}"
+            drives.append(Drive(playback.setup.profile.vehicle, samples, name, driver, playback))
         on_progress(1)
     return [drive for drive in drives if len(drive.cycles) >= STEPS_PER_S]
-
-
-def _stretches(samples: Samples) -> Iterator[Samples]:
-    while len(samples):
-        length = len(steady_clock(samples["time_s"])[0])
-        yield samples[:length]
-        samples = samples[length:]
 
 
 def _drivers(sources: Sequence[DriveFiles], table: Path | None) -> list[str]:
     """By the table; else by folder, if there are several; else each drive has a driver of its own."""
     if table is None:
         # A recorded drive is itself a folder, within its driver's.
-        folders = [str((recorded_folders(files) or files)[0].resolve().parent) for _, files in sources]
-        return folders if len(set(folders)) > 1 else [name for name, _ in sources]
-    header, rows = read_rows(table, DRIVE_COLUMNS + DRIVER_COLUMNS)
-    key = _column(header.names, DRIVE_COLUMNS, int(_column(header.names, DRIVER_COLUMNS, 1) == 0))
-    column = _column(header.names, DRIVER_COLUMNS, int(key == 0))
+        folders = [str((recorded_folders(one.files) or one.files)[0].resolve().parent) for one in sources]
+        return folders if len(set(folders)) > 1 else [source.name for source in sources]
+    sheet = read_rows(table, DRIVE_COLUMNS + DRIVER_COLUMNS)
+    names = sheet.header.names
+    key = _column(names, DRIVE_COLUMNS, int(_column(names, DRIVER_COLUMNS, 1) == 0))
+    column = _column(names, DRIVER_COLUMNS, int(key == 0))
     drivers = defaultdict(set)
-    for _, cells in rows:
+    for cells in sheet.rows.values():
         if len(cells) > max(column, key) and (driver := _as_seen(cells[column])):
             drivers[_as_seen(cells[key])].add(driver)
     found: list[str] = []
-    for name, files in sources:
-        named = drivers[_as_seen(name)] or drivers[_as_seen(files[0].name)]
+    for source in sources:
+        name = source.name
+        named = drivers[_as_seen(name)] or drivers[_as_seen(source.files[0].name)]
         if not named:
             raise InputError(f"{table} names no driver for {name}. It needs the columns drive and driver.")
         if len(named) > 1:

@@ -38,14 +38,15 @@ class Situations(NamedTuple):
 
 
 def read_situations(path: Path) -> Situations:
-    header, rows = read_rows(path, COLUMNS, measured=COLUMNS)
+    sheet = read_rows(path, COLUMNS, measured=COLUMNS)
+    header, rows = sheet.header, sheet.rows
     names = header.names
     if wrong := [column for column in COLUMNS if names.count(column) != 1]:
         raise InputError(
             f"{path} needs exactly one column for each of: {', '.join(wrong)}. Check its header."
         )
     kept, values = [], []
-    for line, cells in rows:
+    for line, cells in rows.items():
         kept.append([_plain(cell, header.delimiter) for cell in cells[: len(names)]])
         values.append(
             [_value(kept[-1][names.index(column)], column, f"{path}, line {line}") for column in COLUMNS]

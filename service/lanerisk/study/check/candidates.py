@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from lanerisk.inputs.frames import Sender
 from lanerisk.inputs.profile.database import Database
 from lanerisk.inputs.profile.schema import TABLES
 from lanerisk.inputs.profile.signals import Signal
@@ -19,7 +20,7 @@ MOST_NAMESAKES = 4
 
 
 class Candidates:
-    def __init__(self, dbcs: Sequence[Path], senders: set[tuple[str, int]], bus: str | None = None) -> None:
+    def __init__(self, dbcs: Sequence[Path], senders: set[Sender], bus: str | None = None) -> None:
         """If any `senders` are given, signals of other messages are left out."""
         self.dbcs, self._senders, self._bus = dbcs, senders, bus
         self._messages: dict[tuple[Path, str, int], list[Signal]] = defaultdict(list)
@@ -65,7 +66,7 @@ class Candidates:
 
     def _buses(self, signal: Signal) -> list[str]:
         mask = 0x83FF_FF00 if signal.j1939 else -1
-        return sorted({bus for bus, key in self._senders if (key ^ signal.key) & mask == 0})
+        return sorted({sender.bus for sender in self._senders if (sender.key ^ signal.key) & mask == 0})
 
 
 def describe(signal: Signal) -> str:

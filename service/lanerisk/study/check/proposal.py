@@ -89,7 +89,7 @@ def _read_levels(proposal: Proposal) -> None:
     if signal.unit == "%" or (signal.maximum == 1 and unit_size(signal.unit, "share")):
         return
     states = states or ({"1": [1]} if signal.length == 1 else {})
-    levels = {raw: level for level, raws in states.items() for raw in raws if level}
+    levels = {raw: quality for quality, raws in states.items() for raw in raws if quality}
     if not levels or None in states:
         proposal.doubts.append(f"Give the quality of each raw value, from 0 to 1.{_listed(signal)}")
     top = max((raw for raw in levels if levels[raw] != "0"), default=-1)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lanerisk.config import Config
 from lanerisk.errors import InputError
-from lanerisk.inputs.frames import senders
+from lanerisk.inputs.frames import Sender, senders
 from lanerisk.inputs.live.sources import LiveInputs
 from lanerisk.inputs.logs.formats import read_log
 from lanerisk.inputs.profile.loader import Profile, load_profile
@@ -36,7 +36,7 @@ class Files:
             self._paths, profile, self._bus, on_progress, on_clock_fault=self.clock_faults.append
         )
 
-    def senders(self) -> set[tuple[str, int]]:
+    def senders(self) -> set[Sender]:
         logs = [log for log in map(Recording, self._paths) if not find_header(log.head())]
         blocks = (
             frames for log in logs for _, frames in zip(range(_BLOCKS_SEARCHED), read_log(log), strict=False)
@@ -58,7 +58,7 @@ class Played(Files):
 class Live:
     def __init__(self, config: Config, duration_s: float) -> None:
         self._config, self.size = config, duration_s
-        self._found: set[tuple[str, int]] = set()
+        self._found: set[Sender] = set()
         self.remarks: list[str] = []
         self.clock_faults: list[str] = []
 
@@ -73,7 +73,7 @@ class Live:
         if not has_samples:
             raise InputError(f"On the live bus, {none_wanted(self._inputs.decoder, self._found)}")
 
-    def senders(self) -> set[tuple[str, int]]:
+    def senders(self) -> set[Sender]:
         for _ in () if self._found else self._listen(load_profile([]), min(self.size, 3), lambda _: None):
             pass
         return self._found

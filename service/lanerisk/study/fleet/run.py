@@ -33,9 +33,9 @@ def replay_fleet(
         _ = setup.profile, setup.policy  # loaded once, and a fault in them is not every drive's
     outputs = outputs_for((drive.files for drive in drives), setup, force)
     check_analysis(analysis, outputs)
-    claim(out, dict(drives), outputs)
+    claim(out, {drive.name: drive.files for drive in drives}, outputs)
     if scheduler:  # its workers have a working folder of their own
-        drives = [DriveFiles(name, tuple(file.absolute() for file in files)) for name, files in drives]
+        drives = [DriveFiles(drive.name, tuple(map(Path.absolute, drive.files))) for drive in drives]
         out, setup.config = out.absolute(), with_absolute_paths(setup.config)
     # The largest go first, so that no core is left alone with one at the end.
     largest_first = sorted(drives, key=lambda drive: -size_of(drive.files))
