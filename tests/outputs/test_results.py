@@ -8,7 +8,8 @@ import msgspec
 import pytest
 
 from drives import Story
-from lanerisk.outputs.csv_rows import write_risks
+from lanerisk.outputs.columns import risk_table
+from lanerisk.outputs.csv_rows import write_rows
 from lanerisk.outputs.publisher import Publisher
 from lanerisk.outputs.terminal import describe
 from lanerisk.samples import Quantity
@@ -37,10 +38,12 @@ def test_a_csv_row_holds_the_message(risks):
         except ValueError:
             return value
 
-    write_risks([risks[:7], [], risks[7:]], file := io.StringIO())
+    write_rows(risk_table([risks[:7], [], risks[7:]], 5), file := io.StringIO())
     for row, risk in zip(csv.DictReader(file.getvalue().splitlines()), risks, strict=True):
         message = json.loads(msgspec.json.encode(risk))
         del message["path"]
+        message |= {f"p_within_{n + 1}s": (message["p_by_second"] or [None] * 5)[n] for n in range(5)}
+        assert list(row) == list(message)  # the released columns keep their places
         assert {name: as_cell(cell.split(";")) for name, cell in row.items()} == {
             name: as_cell(value) for name, value in message.items()
         }

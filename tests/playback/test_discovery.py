@@ -1,7 +1,7 @@
 import pytest
 
 from lanerisk.errors import InputError
-from lanerisk.outputs.csv_rows import COLUMNS
+from lanerisk.outputs.columns import risk_columns
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.results_folder import claim
 from lanerisk.playback.discovery import find_drives
@@ -39,7 +39,7 @@ def test_earlier_results_are_not_taken_for_drives(tmp_path):
 def test_recordings_are_still_found_once_results_lie_among_them(tmp_path):
     make(tmp_path, "ann/a.log")
     claim(tmp_path / "ann", {"a": [tmp_path / "ann/a.log"]}, Outputs())
-    (tmp_path / "ann/a.csv").write_text(",".join(COLUMNS) + "\n")
+    (tmp_path / "ann/a.csv").write_text(",".join(column.name for column in risk_columns(5)) + "\n")
     write_analysis(tmp_path / "ann/analysis", [], Outputs())
     assert names_of(tmp_path) == {"a": ["a.log"]}
 
@@ -53,7 +53,7 @@ def test_a_users_own_table_is_never_replaced(tmp_path):
 def test_results_are_replaced_by_the_same_drive_but_not_by_a_namesake(tmp_path):
     monday, tuesday = {"run": [tmp_path / "mon" / "run.log"]}, {"run": [tmp_path / "tue" / "run.log"]}
     claim(tmp_path, monday, Outputs())
-    (tmp_path / "run.csv").write_text(",".join(COLUMNS) + "\n")
+    (tmp_path / "run.csv").write_text(",".join(column.name for column in risk_columns(5)) + "\n")
     claim(tmp_path, monday, Outputs())
     with pytest.raises(InputError, match=r"holds the results of .*mon"):
         claim(tmp_path, tuesday, Outputs())

@@ -122,7 +122,8 @@ def test_the_installer_works_offline_and_starts_the_service(car):
     car.wait_until("ip link show can0")
     assert car.run("ls /sys/class/net").split() == ["can0", "lo"]
     car.run(
-        "KERNELS=/kit/kernels /kit/deploy/install --wheels /kit/wheels --display --bridge --realtime --core 1",
+        "KERNELS=/kit/kernels /kit/deploy/install --wheels /kit/wheels "
+        "--display --bridge --realtime --core 1",
         2400,
     )
     assert of_service(car, "ActiveState") == "active"

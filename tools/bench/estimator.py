@@ -13,7 +13,8 @@ from bench.plain import plain_estimator
 from lanerisk.config import Config
 from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.model.predict import COLUMNS, Predictor
-from lanerisk.outputs.csv_rows import write_risks
+from lanerisk.outputs.columns import risk_table
+from lanerisk.outputs.csv_rows import write_rows
 from lanerisk.playback.sample_clock import replay
 from lanerisk.setup import Setup
 from lanerisk.study.simulation.driver import model_drive
@@ -58,7 +59,7 @@ def figures() -> Iterator[Figure]:
         lambda: [plains[cycle % len(plains)]() for cycle in range(CYCLES)],
         lambda: predictor.predict(np.resize(situations, (CYCLES, len(COLUMNS)))),
         live,
-        lambda: write_risks(replay([samples], replay_monitors.pop()), io.StringIO()),
+        lambda: write_rows(risk_table(replay([samples], replay_monitors.pop()), 5), io.StringIO()),
     )
     measures = ("One p_departure", 4), ("Live cycle with its JSON", 1), ("Replay cycle with its CSV row", 2)
     for (measure, target), time_s in zip(measures, ours_s, strict=True):

@@ -7,7 +7,9 @@ from lanerisk.cli.options import PROFILE, Force, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config
 from lanerisk.inputs.tables import write_table
+from lanerisk.outputs.formats import Format, format_of, save_table
 from lanerisk.outputs.kinds import SIGNAL_TABLE
+from lanerisk.outputs.signal_table import signal_table
 from lanerisk.playback.discovery import find_drive, outputs_for
 from lanerisk.playback.joining import size_of
 from lanerisk.playback.player import open_drive
@@ -20,11 +22,19 @@ def decode(
     logs: Annotated[
         list[Path], Argument(metavar="LOG...", help="The files of one drive, or a recorded folder.")
     ],
-    out: Annotated[Path | None, Option(metavar="TABLE", help="[default: standard output]")] = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="TABLE", help="A .csv, .parquet, .mf4 or .mcap file.  [default: standard output]"),
+    ] = None,
     force: Force = False,
 ) -> None:
     """Turn a CAN log into a signal table."""
     setup, files = Setup(config), find_drive(logs).files
     outputs = outputs_for([files], setup, force)
-    with outputs.text(out, SIGNAL_TABLE) as file, progress("Decoding", size_of(files)) as advance:
-        write_table(open_drive(files, setup).samples(advance, as_written=True), file)
+    with progress("Decoding", size_of(files)) as advance:
+        samples = open_drive(files, setup).samples(advance, as_written=True)
+        if format_of(out) is Format.CSV:
+            with outputs.text(out, SIGNAL_TABLE) as file:
+                write_table(samples, file)
+        else:
+            save_table(signal_table(samples), out, outputs)

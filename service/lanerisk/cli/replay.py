@@ -10,8 +10,8 @@ from lanerisk.cli.progress import progress
 from lanerisk.config import Config
 from lanerisk.errors import InputError
 from lanerisk.inputs.text import counted
-from lanerisk.outputs.csv_rows import write_risks
-from lanerisk.outputs.kinds import RISKS
+from lanerisk.outputs.columns import risk_table
+from lanerisk.outputs.formats import Format, format_of, save_table
 from lanerisk.outputs.pacing import publish_paced
 from lanerisk.playback.discovery import DriveFiles, find_drive, find_drives, is_recorded_drive, outputs_for
 from lanerisk.playback.joining import size_of
@@ -28,7 +28,13 @@ log = logging.getLogger(__name__)
 def replay(
     config: Config,
     inputs: Annotated[list[Path], Argument(help="CAN logs, signal tables, or folders of them.")],
-    out: Annotated[Path | None, Option(help="A CSV file; for several inputs or a folder, a folder.")] = None,
+    out: Annotated[
+        Path | None,
+        Option(help="A .csv, .parquet, .mf4 or .mcap file; for several inputs or a folder, a folder."),
+    ] = None,
+    format: Annotated[
+        Format | None, Option(case_sensitive=False, help="Of the files in that folder.  [default: csv]")
+    ] = None,
     join: Annotated[
         bool,
         Option("--join", help="The files are one drive, and so is each folder: parts, or a log and tables."),
@@ -56,10 +62,13 @@ def replay(
         raise InputError("--scheduler shares out many drives. Give a folder, or leave it out.")
     if publish and not is_one:
         raise InputError("--publish plays one drive. Give one file, or its files with --join.")
+    if is_one and format not in (None, format_of(out)):
+        raise InputError(f"One drive's format goes by its file's name. Give --out NAME.{format}.")
     if is_one:
         _replay_one(setup, drives[0], out, analysis, publish, speed, force)
     elif out:
-        _replay_many(setup, drives, out, analysis or out / "analysis", scheduler, force)
+        format = format or next((one for one in Format if out.suffix.lower() == f".{one}"), Format.CSV)
+        _replay_many(setup, drives, out, format, analysis or out / "analysis", scheduler, force)
     else:
         raise InputError("Several drives need a folder for their results. Give it with --out.")
 
@@ -77,20 +86,27 @@ def _replay_one(
     if analysis:
         check_analysis(analysis, outputs)
     out = out or (Path(os.devnull) if publish else None)
-    with outputs.text(out, RISKS) as file, progress(drive.name, size_of(drive.files)) as advance:
+    with progress(drive.name, size_of(drive.files)) as advance:
         playback = open_drive(drive.files, setup)
         risks = risks_of(playback, analyst if analysis else None, advance, paths=bool(publish))
-        write_risks(publish_paced(risks, publish, speed) if publish else risks, file)
+        risks = publish_paced(risks, publish, speed) if publish else risks
+        save_table(risk_table(risks, playback.setup.config.horizon), out, outputs)
     if analysis:
         write_analysis(analysis, [analyst.summary()], outputs)
 
 
 def _replay_many(
-    setup: Setup, drives: list[DriveFiles], out: Path, analysis: Path, scheduler: str | None, force: bool
+    setup: Setup,
+    drives: list[DriveFiles],
+    out: Path,
+    format: Format,
+    analysis: Path,
+    scheduler: str | None,
+    force: bool,
 ) -> None:
     title = counted(len(drives), "drive")
     with progress(title, sum(size_of(drive.files) for drive in drives)) as advance:
-        failed = replay_fleet(setup, drives, out, analysis, scheduler, advance, force)
+        failed = replay_fleet(setup, drives, out, analysis, scheduler, advance, force, format)
     if failed:
         raise InputError(
             f"{len(failed)} of {title} failed; {analysis / 'drives.csv'} says why. The rest are in {out}."

@@ -30,6 +30,8 @@ class Recording:
         self.on_last_line = False
         """True once the line in hand is a last one that has no line end."""
         self.error_frames = 0
+        self.start_s: float | None = None
+        """The start of the measurement, in a format whose times count from one."""
         self._on_progress = on_progress
         self._remarks: list[str] = []
         self._damaged_lines = 0

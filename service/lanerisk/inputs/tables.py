@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from typing import TextIO
+from typing import TextIO, TypeVar
 
 import numpy as np
 
@@ -27,6 +27,9 @@ from lanerisk.samples import SAMPLE, Quantity, Samples
 
 BATCH_SAMPLES = 16_384
 
+Cell = TypeVar("Cell")
+
+_BATCH_ROWS = 256
 _JITTER_S = 0.005
 _KNOWN = TIME, MARKER, *COLUMNS
 _ROUNDED_TIME = re.compile(r"\d[.,]\d{0,8}E\+(09|1\d)")
@@ -58,19 +61,33 @@ def read_table(
 
 
 def write_table(batches: Iterable[Samples], file: TextIO, quantities: Iterable[Quantity] = Quantity) -> None:
+    quantities = sorted(quantities)
+    file.write(",".join([TIME, *(quantity.name.lower() for quantity in quantities)]) + "\n")
+    for rows in table_rows(batches, quantities, repr, format_value, ""):
+        file.writelines(",".join(row) + "\n" for row in rows)
+
+
+def table_rows(
+    batches: Iterable[Samples],
+    quantities: Iterable[Quantity],
+    time_cell: Callable[[float], Cell],
+    value_cell: Callable[[Quantity, float], Cell],
+    empty: Cell,
+) -> Iterator[list[list[Cell]]]:
     """Samples of one time share a row wherever reading it back gives them in the same order."""
-    places = {quantity: place for place, quantity in enumerate(sorted(quantities), 1)}
-    file.write(",".join([TIME, *(quantity.name.lower() for quantity in places)]) + "\n")
-    row: list[str] = []
+    places = {quantity: place for place, quantity in enumerate(quantities, 1)}
+    rows: list[list[Cell]] = []
     row_time_s, last_quantity = math.nan, 0
     for batch in batches:
         for time_s, quantity, value in batch.tolist():
             if time_s != row_time_s or quantity <= last_quantity:
-                file.write(",".join(row) + "\n" if row else "")
-                row = [repr(time_s), *[""] * len(places)]
-            row[places[quantity]] = format_value(quantity, value)
+                if len(rows) >= _BATCH_ROWS:
+                    yield rows
+                    rows = []
+                rows.append([time_cell(time_s), *[empty] * len(places)])
+            rows[-1][places[quantity]] = value_cell(quantity, value)
             row_time_s, last_quantity = time_s, quantity
-    file.write(",".join(row) + "\n" if row else "")
+    yield rows
 
 
 def _check_columns(recording: Recording, header: Header) -> None:

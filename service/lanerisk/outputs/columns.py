@@ -12,6 +12,7 @@ GAZES = (
     "eyes_closed", "off_road",
 )  # fmt: skip
 CAUSES = "drift", "distracted_drift", "eyes_off", "gaze_lost", "line_crossing"
+_UNITS = {"s": "s", "m": "m", "mps": "m/s", "rad": "rad", "radps": "rad/s", "1pm": "1/m"}
 
 Row: TypeAlias = list[Any]
 
@@ -33,6 +34,8 @@ class Table(NamedTuple):
     """None is a value that is not known."""
     is_sparse: bool = False
     """Then None is no sample, and NaN an invalid one."""
+    start_s: float | None = None
+    """The start of the measurement, where the log states one."""
 
 
 _FIELDS = (
@@ -60,6 +63,11 @@ _FIELDS = (
     Column("braking", bool, "", "Whether the driver brakes"),
 )
 _fields_of = attrgetter(*(column.name for column in _FIELDS))
+
+
+def unit_of(name: str) -> str:
+    """Names end in their unit."""
+    return _UNITS.get(name.rpartition("_")[2], "")
 
 
 def risk_columns(horizon_s: float = LONGEST_HORIZON_S) -> list[Column]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from lanerisk.outputs.csv_rows import COLUMNS
+from lanerisk.outputs.columns import risk_columns
 
 PICTURE_METADATA = {"Software": "lanerisk"}
 
@@ -20,12 +20,14 @@ class Kind(NamedTuple):
     name: str
     matches: Callable[[bytes], object] | None = None
     """Tests the start of a file. None where other programs write the very same."""
+    confirms: Callable[[Path], bool] = lambda _: True
+    """Looks further into a file whose start matches."""
 
     def is_in(self, path: Path) -> bool:
         try:
             with path.open("rb") as file:
                 content = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-                return bool(self.matches and self.matches(content.read(_HEAD_BYTES)))
+                return bool(self.matches and self.matches(content.read(_HEAD_BYTES)) and self.confirms(path))
         except (OSError, EOFError, zlib.error):
             return False
 
@@ -38,12 +40,13 @@ def json_with(name: str, *keys: str) -> Kind:
     return starting_with(name, b"".join(b'(?=.*"%b":)' % key.encode() for key in keys) + rb"[\[{]\n")
 
 
-def table_of(name: str, columns: Sequence[str]) -> Kind:
+def table_of(name: str, columns: Sequence[str], fewest: int | None = None) -> Kind:
     """An earlier release may have written fewer columns. One that we do not know is a user's work."""
+    least = fewest or len(columns) // 2 + 1
 
     def matches(head: bytes) -> bool:
         found = head.partition(b"\n")[0].decode(errors="replace").split(",")
-        return len(found) > len(columns) / 2 and found[:3] == [*columns[:3]] and {*found} <= {*columns}
+        return len(found) >= least and found[:3] == [*columns[:3]] and {*found} <= {*columns}
 
     return Kind(name, matches)
 
@@ -61,7 +64,9 @@ def _is_as_fitted(head: bytes) -> bool:
 
 CAN_LOG = Kind("a CAN log")
 SIGNAL_TABLE = Kind("a signal table")
-RISKS = table_of("a table of results", COLUMNS)
+RISKS = table_of(
+    "a table of results", [column.name for column in risk_columns()], fewest=len(risk_columns(0))
+)
 MODEL = Kind("a model as `fit` wrote it", _is_as_fitted)
 FORECASTS = starting_with("a table of forecasts", rb"[^\n]*,p_departure,p_left,p_error,p_if_attentive\n")
 ANALYSIS = starting_with("a table for analysis", rb"drive,period,marker,")

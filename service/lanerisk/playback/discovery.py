@@ -14,6 +14,7 @@ from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.tables import find_header, quantities_of
 from lanerisk.outputs.drive_folder import FRAMES, MANIFEST, MESSAGES, MODEL, SAMPLES
 from lanerisk.outputs.files import Outputs
+from lanerisk.outputs.formats import is_binary_result
 from lanerisk.outputs.kinds import ANALYSIS, FORECASTS, RISKS
 from lanerisk.outputs.results_folder import holds_results
 from lanerisk.playback.joining import drive_stem, is_recording
@@ -116,7 +117,7 @@ def _recordings(folder: Path) -> tuple[Path, ...]:
 
 
 def _is_result(path: Path) -> bool:
-    return any(kind.is_in(path) for kind in (RISKS, ANALYSIS, FORECASTS))
+    return is_binary_result(path) or any(kind.is_in(path) for kind in (RISKS, ANALYSIS, FORECASTS))
 
 
 def _distinct_names(sources: list[Path]) -> list[str]:

@@ -14,6 +14,7 @@ from lanerisk.model.compiled import Floats
 from lanerisk.model.policy import FASTEST_MPS, SLOWEST_MPS
 from lanerisk.model.predict import COLUMNS
 from lanerisk.model.rollout import Forecast
+from lanerisk.outputs.columns import Column, Table, risk_columns, unit_of
 from lanerisk.outputs.spreadsheet import guarded
 
 _RANGES = {
@@ -61,14 +62,37 @@ def read_situations(path: Path) -> Situations:
 
 
 def write_forecasts(situations: Situations, forecasts: Floats, file: TextIO) -> None:
-    """Forecasts from an earlier run are replaced."""
-    kept = [index for index, name in enumerate(situations.names) if name and name not in Forecast._fields]
+    kept = _kept(situations)
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow([*(guarded(situations.names[index]) for index in kept), *Forecast._fields])
     for cells, forecast in zip(situations.rows, forecasts.tolist(), strict=True):
         own = (cells[index] for index in kept)
         own = (cell if _NUMBER.fullmatch(cell) else guarded(cell) for cell in own)
         writer.writerow([*own, *(f"{p:.6g}" for p in forecast)])
+
+
+def forecast_table(situations: Situations, forecasts: Floats) -> Table:
+    """The user's own columns stay text, so that an ID such as 007 stays as it is."""
+    kept = [(index, situations.names[index]) for index in _kept(situations)]
+    columns = [
+        Column(name, float, unit_of(name)) if name in COLUMNS else Column(name, str) for _, name in kept
+    ]
+    described = {column.name: column for column in risk_columns()}
+    rows = (
+        [
+            *(float(cells[index]) if name in COLUMNS else cells[index] or None for index, name in kept),
+            *forecast,
+        ]
+        for cells, forecast in zip(situations.rows, forecasts.tolist(), strict=True)
+    )
+    return Table(
+        "forecasts", [*columns, *map(described.__getitem__, Forecast._fields)], ([row] for row in rows)
+    )
+
+
+def _kept(situations: Situations) -> list[int]:
+    """Forecasts from an earlier run are replaced."""
+    return [index for index, name in enumerate(situations.names) if name and name not in Forecast._fields]
 
 
 def _plain(cell: str, delimiter: str) -> str:

@@ -44,6 +44,7 @@ def read_blf(recording: Recording) -> Iterator[Frames]:
     try:
         header_bytes, file_bytes, *start = _FILE_HEADER.unpack(file.read(_FILE_HEADER.size))
         file.read(min(max(header_bytes - _FILE_HEADER.size, 0), BLOCK_BYTES))
+        recording.start_s = _start_ns(start) / 1e9
         rest, slack = b"", _PADDING_BYTES
         for block in _blocks(file):
             objects = np.frombuffer(rest + block, np.uint8)

@@ -1,11 +1,13 @@
 """Tells a log's format from its content, since loggers and people name files as they please."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from lanerisk.errors import InputError
 from lanerisk.inputs.frames import ERROR, Frames
 from lanerisk.inputs.logs import asc, blf, busmaster, candump, cl2000, crtd, frame_csv, mf4, trc
 from lanerisk.inputs.recording import Recording
@@ -28,6 +30,7 @@ _FORMATS: list[tuple[str | re.Pattern[str], _Reader]] = [
 _NEAR_MISSES = {
     r"\A\W*\Z": "it is empty. Check the recording.",
     r"\APK\x03\x04": "it is a workbook or a zip archive. Save it as CSV, or unpack it.",
+    r"\A(PAR1|.MCAP0)": "Parquet and MCAP are written, but not read. Give the log, or the table as CSV.",
     r"\AGeneric File": "it is a CANedge log that is compressed or encrypted. Convert it to MF4 with "
     "CSS Electronics' mdf2finalized.",
     r"(?m)^\s*\S+ +(\x1b\S+ +)?[0-9A-F]{3,8} +[\[{]\w+[\]}]": "its frames have no times. "
@@ -51,6 +54,17 @@ def read_log(recording: Recording) -> Iterator[Frames]:
         recording.error_frames += int(np.count_nonzero(frames["key"] & ERROR))
         earlier = frames
         yield frames
+
+
+def start_of_measurement(paths: Iterable[Path]) -> float | None:
+    """That of the first log which states one. What is wrong with a file is left for reading it to say."""
+    for recording in (Recording(path) for path in paths if path.is_file()):
+        with suppress(InputError):
+            if (reader := _reader(recording.head())) in (blf.read_blf, mf4.read_mf4, trc.read_trc) and reader:
+                next(reader(recording), None)
+        if recording.start_s is not None:
+            return recording.start_s
+    return None
 
 
 def is_log(path: Path) -> bool:

@@ -51,6 +51,7 @@ def read_mf4(recording: Recording) -> Iterator[Frames]:
             remedy = "Copy it from the logger again, or try the repair tool of the logger's maker."
             raise recording.fault(f"this MF4 file is cut short or damaged. {remedy}") from error
         with mdf:
+            recording.start_s = mdf.header.start_time.timestamp()
             is_unfinished = recording.head().startswith("UnFinMF")
             if is_unfinished and (unread := _unread_bytes(mdf.groups, size)) > _LONGEST_TAIL_BYTES:
                 recording.remark(f"it is damaged: its last {unread:,} bytes could not be read.")

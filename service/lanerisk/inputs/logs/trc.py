@@ -31,6 +31,7 @@ def read_trc(recording: Recording) -> Iterator[Frames]:
         raise recording.fault("its header does not list the columns. Save it again with PCAN-View.")
     start = re.fullmatch(r"\d+([.,]\d+)?", settings.get("STARTTIME", ""))
     start_s = round((float(start[0].replace(",", ".")) - _DAYS_BEFORE_1970) * 86_400, 3) if start else 0.0
+    recording.start_s = max(start_s, 0)
     layout = new_record(_LAYOUT)
     layout.start_ns, layout.count = round(max(start_s, 0) * 1000) * 1_000_000, len(letters)
     layout.columns[: len(letters)] = list(letters.encode())

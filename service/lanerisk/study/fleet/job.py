@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from lanerisk.errors import InputError
 from lanerisk.monitor.risk import Risk
-from lanerisk.outputs.csv_rows import write_risks
-from lanerisk.outputs.kinds import RISKS
+from lanerisk.outputs.columns import risk_table
+from lanerisk.outputs.formats import save_table
 from lanerisk.playback.discovery import DriveFiles, outputs_for
 from lanerisk.playback.player import Playback, open_drive
 from lanerisk.setup import Setup
@@ -50,8 +50,9 @@ def run_job(job: Job) -> JobResult:
     with _kept_remarks() as remarks:
         try:
             analyst = Analyst(job.drive.name)
-            with outputs_for([job.drive.files], job.setup, job.force).text(job.out, RISKS) as file:
-                write_risks(risks_of(open_drive(job.drive.files, job.setup), analyst, cores=1), file)
+            playback = open_drive(job.drive.files, job.setup)
+            table = risk_table(risks_of(playback, analyst, cores=1), playback.setup.config.horizon)
+            save_table(table, job.out, outputs_for([job.drive.files], job.setup, job.force))
             return JobResult(analyst.summary(), remarks)
         except Exception as error:
             return failure(job, error)

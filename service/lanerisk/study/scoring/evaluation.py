@@ -14,7 +14,8 @@ from lanerisk.model.dynamics import STEP_S
 from lanerisk.model.parameters import Model
 from lanerisk.model.policy import tabulate
 from lanerisk.monitor.monitor import Monitor, Settings
-from lanerisk.outputs.csv_rows import write_risks
+from lanerisk.outputs.columns import risk_table
+from lanerisk.outputs.csv_rows import write_rows
 from lanerisk.own_policy import WarningPolicy
 from lanerisk.setup import Setup
 from lanerisk.study.drives import Drive
@@ -81,16 +82,15 @@ def evaluate(
             drive = drives[number]
             collector = MomentCollector(drive, new_warners(settings.warning, own_policy).values())
             own, cores = drive.playback, os.cpu_count() or 1
+            its_settings = own.setup.settings if own else settings
             if own and model:
                 monitor = own.new_monitor(cores=cores)
             else:
-                monitor = Monitor(
-                    served, policy, drive.vehicle, own.setup.settings if own else settings, cores=cores
-                )
+                monitor = Monitor(served, policy, drive.vehicle, its_settings, cores=cores)
             risks = collector.listen(monitor)
             if open_replay:
                 with open_replay(drive.name) as file:
-                    write_risks(risks, file)
+                    write_rows(risk_table(risks, its_settings.horizon_s), file)
             deque(risks, 0)
             by_drive.append(collector.moments(number, settings.horizon_s))
             advance(len(drive.cycles) / total_cycles * (1 if model else 1 - FIT_SHARE))
