@@ -108,7 +108,12 @@ def _converted(content: dict[str, Any], source: str, folder: Path) -> Config:
     # Some logs and adapters number their buses.
     content |= {"bus": str(content["bus"])} if "bus" in content else {}
     content["channel"] = [str(channel) for channel in content.get("channel", [])]
-    config = convert(content, Config, source, lambda _, text: folder / Path(text).expanduser())
+    config = convert(
+        content,
+        Config,
+        source,
+        lambda _, name: name if isinstance(name, Path) else folder / Path(name).expanduser(),
+    )
     beside = [folder / Path(name).expanduser() for name in config.vehicle]
     vehicle = (str(file) if file.suffix else name for name, file in zip(config.vehicle, beside, strict=True))
     return replace(config, vehicle=tuple(vehicle))

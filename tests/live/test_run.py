@@ -137,3 +137,13 @@ def test_a_log_that_nobody_reads_holds_up_neither_the_cycles_nor_the_exit(tmp_pa
             assert process.wait(PATIENCE_S) == 0
         finally:
             process.kill()
+
+
+def test_the_service_loads_nothing_that_is_for_offline_work(rig, tmp_path):
+    folders = "--record", tmp_path / "drives", "--state", tmp_path / "state"
+    service = rig.start(*folders, environment={"PYTHONPROFILEIMPORTTIME": "1"})
+    service.next(1)
+    service.stop()
+    loaded = {line.rpartition("|")[2].strip() for line in service.said}
+    assert "lanerisk.live.loop" in loaded
+    assert not loaded & {"lanerisk.study", "lanerisk.hmi", "lanerisk.api", "pandas", "matplotlib"}
