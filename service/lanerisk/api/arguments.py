@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from io import IOBase
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
@@ -78,12 +79,14 @@ def _plain(value: Any) -> Any:
 
 def path_of(name: object) -> Path:
     if not isinstance(name, str | os.PathLike):
-        raise InputError(f"{name!r:.60} is not the name of a file. Give a str or a Path.")
+        raise InputError(
+            f"{name!r:.60} is not the name of a file. Give a str or a Path, or a table as a DataFrame."
+        )
     return Path(name).expanduser()
 
 
 def files_of(sources: Sources, stem: str = "DataFrame") -> list[Path]:
-    is_one = isinstance(sources, str | bytes) or _is_frame(sources) or not isinstance(sources, Iterable)
+    is_one = isinstance(sources, str | IOBase) or _is_frame(sources) or not isinstance(sources, Iterable)
     listed: list[Any] = [sources] if is_one else [*sources]  # type: ignore[misc]
     if not listed:
         raise InputError("The list of inputs is empty. Give a file, a folder or a DataFrame.")

@@ -56,8 +56,9 @@ class Scores:
 
     @property
     def probability(self) -> "DataFrame":
-        """AUC and Brier skill: ours, and those of simple rules."""
-        return self._frame("scores")
+        """AUC and Brier skill: ours, and those of simple rules. Empty if the car never left its lane."""
+        columns = "name", "auc", "auc_interval_90", "brier_skill", "brier_skill_interval_90"
+        return self._frame("scores").reindex(columns=columns)
 
     @property
     def reliability(self) -> "DataFrame":
