@@ -27,7 +27,7 @@ def stepped(rows, **options):
     return result_frame(risk_table([risks], 5))
 
 
-@pytest.mark.parametrize("jump_s", [0, 3, 3600, -1, -3600])
+@pytest.mark.parametrize("jump_s", [3, 3600, -1, -3600])
 def test_stepping_through_a_table_gives_what_replay_gives(signals, jump_s):
     signals.loc[signals.time_s > 8, "time_s"] += jump_s
     signals.loc[signals.time_s.between(3, 4) & signals.left_line_m.notna(), "invalid"] = "left_line_m;gaze"

@@ -35,7 +35,8 @@ def replay(
         drives = drives_of(inputs, join=True)
     else:
         files = files_of(inputs)
-        if join is not False and all(is_recorded_drive(file) for file in files if file.is_dir()):
+        folders = [file for file in files if file.is_dir()]
+        if join is not False and len(folders) < 2 and all(map(is_recorded_drive, folders)):
             return _replay(find_drive(files), setup, policy)
         drives = find_drives(files, join=bool(join))
     frame = pd.concat(frames := [_replay(drive, setup, policy) for drive in drives], ignore_index=True)
