@@ -13,9 +13,11 @@ from lanerisk.playback.discovery import find_drive, outputs_for
 from lanerisk.playback.player import open_drive
 from lanerisk.setup import Setup
 from lanerisk.study.check.candidates import Candidates
+from lanerisk.study.check.column_draft import draft_for_columns
 from lanerisk.study.check.draft import draft_profile
 from lanerisk.study.check.report import profile_text, verdict_text
 from lanerisk.study.check.traffic import Files, Live, Played
+from lanerisk.study.check.unmapped import find_unmapped
 from lanerisk.study.check.verdict import judge
 
 log = logging.getLogger(__name__)
@@ -33,6 +35,7 @@ def check(
     """Say whether a log or a live bus, and a vehicle profile, are fit to use, and what to change.
 
     With --dbc and no --vehicle, draft a profile from the DBC's likely signals.
+    Given a table that no profile reads, draft one from its header and values.
     """
     setup, files = Setup(config), find_drive(logs).files if logs else ()
     outputs = outputs_for([files], setup, force=None)
@@ -51,11 +54,16 @@ def check(
         profile = None
 
     problems = []
+    unmapped = next(find_unmapped(files), None) if not (profile and profile.mapped) else None
     if profile is None:
         candidates = Candidates(config.dbc, traffic.senders() if traffic else set(), config.bus)
-        recording = Files(playback.files, config) if logs else traffic  # to be read with the draft
+        others = [file for file in files if not (unmapped and file == unmapped.path)]
+        recording = Files(others, config) if logs else traffic  # to be read with the draft
         text = draft_profile(candidates, out.parent if out else Path(), recording)
         log.info("Drafted a profile. Finish it, then test it with --vehicle.")
+    elif unmapped:
+        text = draft_for_columns(unmapped, files, profile, playback.setup.config)
+        log.info("Drafted a profile for %s. Finish it, then test it with --vehicle.", unmapped.path)
     elif traffic is None:
         text = profile_text(profile)
     else:

@@ -6,7 +6,7 @@ from rich.console import Console
 from typer import Argument, Option
 
 from lanerisk.api import evaluation
-from lanerisk.cli.options import SERVICE, Force, with_config
+from lanerisk.cli.options import SERVICE, Force, Join, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config
 
@@ -30,6 +30,7 @@ def evaluate(
     folds: Annotated[int, Option(min=2, help="How many folds to share the drivers among.")] = 6,
     paper: Annotated[bool, Option("--paper", help="Run the paper's two protocols instead.")] = False,
     json: Annotated[bool, Option("--json", help="Print JSON, with every threshold's scores.")] = False,
+    join: Join = False,
     force: Force = False,
 ) -> None:
     """Score the probability and the warnings on recordings, beside today's rules."""
@@ -40,6 +41,7 @@ def evaluate(
         refit=refit,
         folds=folds,
         paper=paper,
+        join=join,
         force=force,
         progress=progress,
         config=config,

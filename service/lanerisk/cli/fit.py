@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lanerisk.api import fitting
-from lanerisk.cli.options import PROFILE, Force, with_config
+from lanerisk.cli.options import PROFILE, Force, Join, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config
 
@@ -19,11 +19,12 @@ def fit(
     out: Annotated[Path | None, Option(metavar="MODEL", help="The model file to write.")] = None,
     paper: Annotated[bool, Option("--paper", help="Fit only the paper's model.")] = False,
     note: Annotated[str, Option(metavar="TEXT", help="A comment for the file, such as a credit.")] = "",
+    join: Join = False,
     force: Force = False,
 ) -> None:
     """Learn a driver model from recordings."""
     fitted = fitting.fit(
-        inputs, out=out, paper=paper, note=note, force=force, progress=progress, config=config
+        inputs, out=out, paper=paper, note=note, join=join, force=force, progress=progress, config=config
     )
     if out is None:
         print(fitted.text, end="")

@@ -17,6 +17,9 @@ SERVICE = *PROFILE, *ROLLOUT, "adapt"
 
 
 Force = Annotated[bool, Option("--force", help="Replace whatever file is in the way, unless it is an input.")]
+Join = Annotated[
+    bool, Option("--join", help="The files are one drive, and so is each folder: parts, or a log and tables.")
+]
 
 
 def _option(kind: Any, metavar: str | None, text: str) -> Any:

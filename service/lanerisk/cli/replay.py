@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from lanerisk.cli.options import SERVICE, Force, with_config
+from lanerisk.cli.options import SERVICE, Force, Join, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config
 from lanerisk.errors import InputError
@@ -35,10 +35,7 @@ def replay(
     format: Annotated[
         Format | None, Option(case_sensitive=False, help="Of the files in that folder.  [default: csv]")
     ] = None,
-    join: Annotated[
-        bool,
-        Option("--join", help="The files are one drive, and so is each folder: parts, or a log and tables."),
-    ] = False,
+    join: Join = False,
     analysis: Annotated[
         Path | None,
         Option(

@@ -47,12 +47,13 @@ def find_header(head: str, known: Collection[str]) -> Header:
 
     The delimiter is the one that cuts that line, or else the last, into the most cells.
     """
-    lines, stems = head.rstrip().split("\n"), re.compile("|".join(name.split("_")[0] for name in known))
-    headers = (_split(line, number) for number, line in enumerate(lines, 1) if stems.search(line.lower()))
+    lines = head.rstrip().split("\n")
+    stems = re.compile("|".join(re.escape(name.split("_")[0]) for name in known))
+    headers = (header_of(line, number) for number, line in enumerate(lines, 1) if stems.search(line.lower()))
     return max(
         (header for header in headers if any(name in known for name in header.names)),
         key=lambda header: sum(name in header.names for name in known),
-        default=Header(0, _split(lines[-1], 0).delimiter, [], []),
+        default=Header(0, header_of(lines[-1], 0).delimiter, [], []),
     )
 
 
@@ -107,7 +108,7 @@ def plain_number(cell: str, delimiter: str) -> str:
     return cell.replace(",", ".").replace("−", "-")
 
 
-def _split(line: str, number: int) -> Header:
+def header_of(line: str, number: int) -> Header:
     cuts = {mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for mark in _DELIMITERS}
     delimiter = max(cuts, key=lambda mark: len(cuts[mark]))
     titles = [cell.strip() for cell in cuts[delimiter]]

@@ -14,6 +14,18 @@ SET_BACK_S = 2.0
 """A step back of more means that the clock was set, and the drive starts afresh."""
 
 
+class ClockError(InputError):
+    """Files that should play side by side are not on one clock."""
+
+
+def apart(spans_s: dict[str, tuple[float, float]]) -> str:
+    spans = " but ".join(f"{name} spans {start:.3f} to {end:.3f} s" for name, (start, end) in spans_s.items())
+    return (
+        f"{spans}. Joined files must be on one clock, in seconds: shift one with offset_s under [time] in "
+        "its profile, which `lanerisk check` finds from a signal or marker that both hold."
+    )
+
+
 class _Stream:
     def __init__(self, name: str, batches: Iterator[Batch]) -> None:
         self.name = name
@@ -29,6 +41,12 @@ class _Stream:
             # Ordering by the latest time so far keeps a stream's own order where its clock steps back.
             self.order_s = np.maximum.accumulate(np.maximum(self.batch["time_s"], self.latest_s))
             self.latest_s = self.order_s[-1]
+
+    def span_s(self) -> tuple[float, float]:
+        """Reads the rest to find it."""
+        while len(self.batch):
+            self.refill()
+        return self.start_s, self.latest_s
 
     def take(self, until_s: float) -> tuple[Batch, NDArray[np.float64]]:
         end = np.searchsorted(self.order_s, until_s, side="right")
@@ -51,8 +69,5 @@ def merge(named_batches: dict[str, Iterator[Batch]], longest_wait_s: float = 60)
         for ended in [stream for stream in streams if not len(stream.batch)]:
             streams.remove(ended)
             if streams and min(stream.start_s for stream in streams) > ended.latest_s + longest_wait_s:
-                raise InputError(
-                    f"{ended.name} ends at {ended.latest_s:.3f} s, but {streams[0].name} starts at "
-                    f"{streams[0].start_s:.3f} s. Joined files must be on one clock, in seconds."
-                )
+                raise ClockError(apart({stream.name: stream.span_s() for stream in (ended, streams[0])}))
         yield np.concatenate(batches)[np.argsort(np.concatenate(orders_s), kind="stable")]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
 from typing import TextIO, TypeVar
 
@@ -51,13 +51,17 @@ def read_table(
     _check_columns(recording, header)
     for samples in filter(len, _samples(recording, header, on_marker)):
         batch = np.array(samples, SAMPLE)
-        steps_s = np.diff(batch["time_s"])
-        if np.sum(steps_s < -_JITTER_S) > max(1, np.count_nonzero(steps_s) / 4):
-            raise recording.fault(
-                f"its rows are not in order of time. If {TIME} holds two clocks, or the differences between "
-                "rows, give every row its time on one clock. Otherwise sort the rows, smallest first."
-            )
+        require_order(recording, batch["time_s"], TIME)
         yield batch
+
+
+def require_order(recording: Recording, times_s: np.ndarray, column: str) -> None:
+    steps_s = np.diff(times_s)
+    if np.sum(steps_s < -_JITTER_S) > max(1, np.count_nonzero(steps_s) / 4):
+        raise recording.fault(
+            f"its rows are not in order of time. If {column} holds two clocks, or the differences between "
+            "rows, give every row its time on one clock. Otherwise sort the rows, smallest first."
+        )
 
 
 def write_table(batches: Iterable[Samples], file: TextIO, quantities: Iterable[Quantity] = Quantity) -> None:
@@ -114,7 +118,7 @@ def _samples(
     time_column = names.index(TIME)
     marker_column = names.index(MARKER) if MARKER in names else None
     samples: list[tuple[float, int, float]] = []
-    for line, row in _rows(recording, header):
+    for line, row in whole_rows(recording, recording.lines(), header, (TIME, *COLUMNS)):
         quantity, cell = None, row[time_column].strip()
         try:
             time_s = _parse_time(cell, header)
@@ -149,10 +153,12 @@ def _parser(quantity: Quantity, delimiter: str) -> Callable[[str], float]:
     return lru_cache(parse) if is_state(quantity) else parse_number
 
 
-def _rows(recording: Recording, header: Header) -> Iterator[tuple[int, list[str]]]:
+def whole_rows(
+    recording: Recording, lines: Iterable[str], header: Header, measured: Collection[str]
+) -> Iterator[tuple[int, list[str]]]:
     """Each row of data with its line number, at least as wide as the header."""
     width, is_ragged = len(header.names), False
-    for line, row in data_rows(recording.lines(), header, recording.path, (TIME, *COLUMNS)):
+    for line, row in data_rows(lines, header, recording.path, measured):
         is_short = len(row) < width
         if "\0" in "".join(row) or (recording.on_last_line and (recording.is_cut or is_short > is_ragged)):
             recording.lose_lines(line)

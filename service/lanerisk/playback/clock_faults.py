@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lanerisk.inputs.merge import SET_BACK_S
+from lanerisk.inputs.merge import SET_BACK_S, apart
 from lanerisk.inputs.profile.values import is_state
 from lanerisk.playback.on_change import TELLING_SAMPLES, is_on_change, is_sampled
 from lanerisk.samples import SAMPLE, Gaze, Quantity, Samples
@@ -17,6 +17,8 @@ LATE_S = 0.3
 SLOWEST_PERIOD_S, FASTEST_CAR_HZ = 3.0, 1100
 LONGEST_USUAL_GLANCE_S, LONGEST_GLANCE_S = 20.0, 90.0
 LONGEST_QUIET_END_S = 120.0
+LEAST_OVERLAP = 0.2
+"""Of the shorter of two files that play side by side."""
 
 _SHORT_UNIT = "Its times seem to be in milliseconds or another short unit. Give them in seconds."
 _LONG_UNIT = "Its times seem to be in minutes or a longer unit. Give them in seconds."
@@ -31,10 +33,16 @@ class Clocks:
         self._audits: list[_Audit] = []
 
     def watch(
-        self, name: str, batches: Iterable[Samples], *, is_table: bool = False, restarts: int = 0
+        self,
+        name: str,
+        batches: Iterable[Samples],
+        *,
+        is_table: bool = False,
+        has_ends: bool = False,
+        restarts: int = 0,
     ) -> Iterator[Samples]:
         """`restarts` are the steps back to expect, where parts start their clocks afresh."""
-        self._audits.append(_Audit(name, is_table, restarts))
+        self._audits.append(_Audit(name, is_table, has_ends, restarts))
         return self._audits[-1].watch(batches)
 
     def faults(self) -> Iterator[str]:
@@ -49,6 +57,18 @@ class Clocks:
         for path, times_s in self.markers_s.items():
             if drive_s and times_s and (fault := _marker_fault(times_s, drive_s)):
                 yield f"{path}: {fault}"
+
+    def overlap_fault(self) -> str | None:
+        """Each quantity of the other files against the car's speed, over all the parts that give them."""
+        cars = [audit for audit in self._audits if Quantity.SPEED_MPS in audit.series]
+        drive_s = _span_s(audit.series[Quantity.SPEED_MPS] for audit in cars)
+        for quantity in Quantity:
+            others = [one for one in self._audits if one not in cars and one.says_its_end(quantity)]
+            if drive_s and (own_s := _span_s(audit.series[quantity] for audit in others)):
+                shared_s = min(drive_s[1], own_s[1]) - max(drive_s[0], own_s[0])
+                if shared_s < LEAST_OVERLAP * min(drive_s[1] - drive_s[0], own_s[1] - own_s[0]):
+                    return apart({cars[0].name: drive_s, others[0].name: own_s})
+        return None
 
     def remarks(self) -> Iterator[str]:
         """Coded glances do not say where the coding stopped."""
@@ -95,8 +115,8 @@ class _Series:
 class _Audit:
     """Watches the samples of one table, or of a drive's logs, in bounded memory."""
 
-    def __init__(self, name: str, is_table: bool, restarts: int) -> None:
-        self.name, self.is_table, self._restarts = name, is_table, restarts
+    def __init__(self, name: str, is_table: bool, has_ends: bool, restarts: int) -> None:
+        self.name, self.is_table, self._has_ends, self._restarts = name, is_table, has_ends, restarts
         self.series: dict[int, _Series] = defaultdict(_Series)
         self._steps_back = self._sets_back = 0
         self._first_steps_s: list[tuple[float, float]] = []
@@ -116,6 +136,13 @@ class _Audit:
                 (times_s[at], times_s[at + 1]) for at in back[: 100 - len(self._first_steps_s)]
             ]
             yield batch
+
+    def says_its_end(self, quantity: Quantity) -> bool:
+        """A state that is given on change holds on after its last row."""
+        own = self.series.get(quantity)
+        if own and is_state(quantity) and not is_sampled(own.first):
+            return self._has_ends and quantity == Quantity.GAZE
+        return own is not None and own.count >= 10
 
     def fault(self, drive_s: tuple[float, float] | None, is_joined: bool) -> str | None:
         """`drive_s` is the span of the car's speed, if any file gives it."""

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lanerisk.errors import InputError
+from lanerisk.inputs.logs.formats import is_log
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.tables import find_header, quantities_of
 from lanerisk.outputs.drive_folder import FRAMES, MANIFEST, MESSAGES, MODEL, SAMPLES
@@ -51,7 +52,7 @@ def find_drives(inputs: Sequence[Path], *, join: bool = False) -> list[DriveFile
 def _main_file_first(file: Path) -> tuple[float, list[str | int]]:
     """A joined drive takes the name of its log, or else of its widest table, however they were ordered."""
     header = find_header(Recording(file).head())
-    return -len(quantities_of(header)) if header else -math.inf, natural_order(file)
+    return -len(quantities_of(header)) if header else -math.inf if is_log(file) else 1, natural_order(file)
 
 
 def find_drive(inputs: Sequence[Path]) -> DriveFiles:

@@ -1,9 +1,10 @@
-"""One drive, from any mix of CAN logs and signal tables, as samples."""
+"""One drive, from any mix of CAN logs, signal tables and mapped files, as samples."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,18 +12,30 @@ from lanerisk.errors import InputError
 from lanerisk.inputs.csv_reader import Header
 from lanerisk.inputs.frames import Sender, id_text, senders
 from lanerisk.inputs.logs.formats import SUFFIXES, is_log, read_log
-from lanerisk.inputs.merge import merge
+from lanerisk.inputs.mapped.files import MappedFile, find_mapped, remaining_header
+from lanerisk.inputs.merge import ClockError, merge
 from lanerisk.inputs.profile.decoder import Decoder
 from lanerisk.inputs.profile.loader import Profile
 from lanerisk.inputs.profile.values import Marker
 from lanerisk.inputs.recording import Recording
-from lanerisk.inputs.tables import find_header, quantities_of, read_table
+from lanerisk.inputs.tables import quantities_of, read_table
 from lanerisk.playback.clock_faults import Clocks
 from lanerisk.playback.on_change import hold, tag_changes
 from lanerisk.playback.parts import Part, Track, find_tracks, natural_order
 from lanerisk.samples import Quantity, Samples
 
 log = logging.getLogger(__name__)
+
+
+class _Table(NamedTuple):
+    """A signal table, or a file that a profile maps."""
+
+    recording: Recording
+    read: Callable[[Recording, Callable[[Marker], None]], Iterator[Samples]]
+    quantities: set[Quantity]
+    columns: Sequence[str]
+    has_ends: bool = False
+    """Its rows say how long they last, so its samples are changes."""
 
 
 def _ignore(marker: Marker) -> None:
@@ -58,30 +71,45 @@ def read_drive(
 ) -> Iterator[Samples]:
     """Files that hold the same signals are played one after another, and the rest side by side.
 
-    A table's column replaces the same quantity of a log. Clock jumps and gaps stay in the times.
+    A quantity of a mapped file replaces that of a signal table, which replaces that of a log.
+    Clock jumps and gaps stay in the times.
     A state that a table gives only on change is repeated in every cycle, unless `as_written`.
     """
     recordings = [Recording(path, on_progress) for path in _each_once(paths)]
-    headers = {recording: find_header(recording.head()) for recording in recordings}
-    clocks, tables = Clocks(), []
-    for recording, header in headers.items():
-        if not header:
-            continue
-        part = _table_part(recording, header) if len(recordings) > 1 else Part(recording.path)
-        if len(recordings) > 1 and not part.content:
-            clocks.markers_s[recording.path] = _note_markers(recording, header, on_marker)
-        else:
-            batches = clocks.watch(str(part.path), read_table(recording, header, on_marker), is_table=True)
-            tables.append(part._replace(batches=batches if as_written else tag_changes(batches)))
-    tracks = find_tracks(tables)
+    mapped, headers, logs = sort_recordings(recordings, profile)
+    clocks, is_joined = Clocks(), len(recordings) > 1
+    tracks: list[Track] = []
+    replaced: set[Quantity] = set()
+
+    def side_by_side(tables: list[_Table]) -> list[Track]:
+        parts = []
+        for table in tables:
+            part = _first_look(table) if is_joined else Part(table.recording.path, table.quantities)
+            if is_joined and not part.content:
+                clocks.markers_s[part.path] = _note_markers(table, on_marker)
+                continue
+            batches = table.read(table.recording, on_marker)
+            batches = _without(batches, {*Quantity} - table.quantities | replaced)
+            batches = clocks.watch(str(part.path), batches, is_table=True, has_ends=table.has_ends)
+            parts.append(
+                part._replace(batches=batches if as_written else tag_changes(batches, table.has_ends))
+            )
+        replaced.update(quantity for part in parts for quantity in part.content)
+        return find_tracks(parts)
+
+    for column_profile, files in reversed([*zip(profile.mapped, mapped, strict=True)]):
+        if not files:
+            log.warning("No input has the columns of %s.", column_profile.name)
+        tracks = side_by_side([_mapped_table(file) for file in files]) + tracks
+    tracks = side_by_side([_signal_table(*pair) for pair in headers.items()]) + tracks
     _refuse_rivals(tracks)
-    streams = {track.name: track.batches() for track in tracks}
-    if logs := [recording for recording, header in headers.items() if not header]:
+    streams: dict[str, Iterator[Samples]] = {}
+    for track in tracks:  # two profiles may read one file
+        streams[track.name + f" ({len(streams) + 1})" * (track.name in streams)] = track.batches()
+    if logs:
         decoder = Decoder(profile, bus)
         log_tracks = _log_tracks(logs, decoder)
-        samples = _decode_logs(log_tracks, decoder)
-        if replaced := [quantity for part in tables for quantity in part.content]:
-            samples = (batch[~np.isin(batch["quantity"], replaced)] for batch in samples)
+        samples = _without(_decode_logs(log_tracks, decoder), replaced)
         name = log_tracks[0].name + " and the other logs" * (len(logs) > 1)
         restarts = sum(len(track.parts) - 1 for track in log_tracks if track.starts_afresh)
         streams = {name: clocks.watch(name, samples, restarts=restarts), **streams}
@@ -92,6 +120,8 @@ def read_drive(
         for batch in filter(len, hold(merge(streams))):
             is_empty = False
             yield batch
+        if fault := clocks.overlap_fault():
+            raise ClockError(fault)
     finally:
         for recording in recordings:
             recording.report()
@@ -103,15 +133,29 @@ def read_drive(
         raise recordings[0].fault("it holds no samples. Check that the recording is complete.")
 
 
-def table_columns(paths: Sequence[Path]) -> dict[Quantity, Path]:
+def sort_recordings(
+    recordings: Sequence[Recording], profile: Profile
+) -> tuple[list[list[MappedFile]], dict[Recording, Header], list[Recording]]:
+    """The files of each mapped profile, the signal tables, and the CAN logs."""
+    mapped = find_mapped(recordings, profile.mapped)
+    files = [file for own in mapped for file in own]
+    headers = {one: header for one in recordings if (header := remaining_header(one, files))}
+    tables = {*headers, *(file.recording for file in files)}
+    return mapped, headers, [recording for recording in recordings if recording not in tables]
+
+
+def table_columns(paths: Sequence[Path], profile: Profile) -> dict[Quantity, Path]:
     """The signal table that each quantity comes from, if it comes from one."""
-    headers = {recording: find_header(recording.head()) for recording in map(Recording, _each_once(paths))}
-    parts = [_table_part(table, header) for table, header in headers.items() if header]
-    return {Quantity(quantity): part.path for part in parts for quantity in part.content}
+    mapped, headers, _ = sort_recordings([*map(Recording, _each_once(paths))], profile)
+    replaced = {quantity for files in mapped for file in files for quantity in _mapped_table(file).quantities}
+    parts = [_first_look(_signal_table(*pair)) for pair in headers.items()]
+    return {Quantity(quantity): part.path for part in parts for quantity in part.content - replaced}
 
 
 def none_wanted(decoder: Decoder, found: set[Sender]) -> str:
     """Says which IDs were on the buses instead of the profile's."""
+    if not decoder.wanted():
+        return "these are CAN frames, and no profile reads any. Add the car's profile with --vehicle."
     most_listed = 60
     ids = defaultdict(list)
     for sender in sorted(found):
@@ -121,7 +165,7 @@ def none_wanted(decoder: Decoder, found: set[Sender]) -> str:
         for bus, keys in list(ids.items())[:8]
     ]
     return (
-        f"none of the profile's signals was found. It reads {', '.join(decoder.wanted()) or 'no message'}, "
+        f"none of the profile's signals was found. It reads {', '.join(decoder.wanted())}, "
         f"but {'; '.join(lists)}. Check --vehicle, --dbc and --bus."
     )
 
@@ -183,22 +227,43 @@ def _log_part(recording: Recording, decoder: Decoder) -> Part:
     return Part(recording.path, batches=read_log(recording) if has_frames else ())
 
 
-def _table_part(recording: Recording, header: Header) -> Part:
+def _signal_table(recording: Recording, header: Header) -> _Table:
+    def read(copy: Recording, on_marker: Callable[[Marker], None]) -> Iterator[Samples]:
+        return read_table(copy, header, on_marker)
+
+    return _Table(recording, read, quantities_of(header), header.names)
+
+
+def _mapped_table(file: MappedFile) -> _Table:
+    profile = file.column_map.profile
+    quantities = profile.quantities & file.column_map.rules.keys()
+    return _Table(file.recording, file.read, quantities, file.column_map.titles, bool(profile.time.end))
+
+
+def _without(batches: Iterator[Samples], quantities: set[Quantity]) -> Iterator[Samples]:
+    is_kept = np.array([quantity not in quantities for quantity in Quantity])
+    if is_kept.all():
+        return batches
+    return (batch if (kept := is_kept[batch["quantity"]]).all() else batch[kept] for batch in batches)
+
+
+def _first_look(table: _Table) -> Part:
     """Without its batches. Its content is the columns that are not empty."""
     times_s, content = [], set()
-    for batch in read_table(Recording(recording.path), header, _ignore):
+    for batch in table.read(Recording(table.recording.path), _ignore):
         times_s += [batch["time_s"][0], batch["time_s"].max()]
-        content.update(np.unique(batch["quantity"]).tolist())
-        if content == quantities_of(header):
+        content.update(table.quantities.intersection(np.unique(batch["quantity"]).tolist()))
+        if content == table.quantities:
             break
     start_s, reaches_s = (times_s[0], max(times_s)) if times_s else (0.0, 0.0)
-    return Part(recording.path, content, start_s, reaches_s, columns=header.names)
+    return Part(table.recording.path, content, start_s, reaches_s, columns=table.columns)
 
 
-def _note_markers(recording: Recording, header: Header, on_marker: Callable[[Marker], None]) -> list[float]:
+def _note_markers(table: _Table, on_marker: Callable[[Marker], None]) -> list[float]:
     """A table without samples has no place in the merge, so its markers all go ahead of the drive."""
     markers: list[Marker] = []
-    list(read_table(recording, header, markers.append))
+    for _ in table.read(table.recording, markers.append):
+        pass
     for marker in markers:
         on_marker(marker)
     return [marker.time_s for marker in markers]

@@ -37,7 +37,7 @@ def is_on_change(quantity: Quantity, own: Samples) -> bool:
     return is_state(quantity) and resting in own["value"] and not is_sampled(own)
 
 
-def tag_changes(table: Iterable[Samples]) -> Iterator[Samples]:
+def tag_changes(table: Iterable[Samples], are_all_changes: bool = False) -> Iterator[Samples]:
     """Writes `~quantity` on each sample that holds until the next, which `hold` undoes after merging."""
     first = dict.fromkeys(_STATES, np.empty(0, SAMPLE))
     held: set[Quantity] = set()
@@ -48,7 +48,7 @@ def tag_changes(table: Iterable[Samples]) -> Iterator[Samples]:
             if len(first[quantity]) < TELLING_SAMPLES and is_own.any():
                 first[quantity] = np.concatenate([first[quantity], batch[is_own]])[:TELLING_SAMPLES]
                 (held.add if is_on_change(quantity, first[quantity]) else held.discard)(quantity)
-            if quantity in held:
+            if are_all_changes or quantity in held:
                 tagged["quantity"][is_own] = ~quantity
         yield tagged
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from os.path import commonpath
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from lanerisk.errors import InputError
 from lanerisk.inputs.csv_reader import read_rows
 from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.playback.discovery import DriveFiles, recorded_folders
+from lanerisk.playback.discovery import DriveFiles
 from lanerisk.playback.player import Playback, open_drive
 from lanerisk.playback.sample_clock import stretches
 from lanerisk.samples import SAMPLE
@@ -64,8 +65,8 @@ def load_drives(
 def _drivers(sources: Sequence[DriveFiles], table: Path | None) -> list[str]:
     """By the table; else by folder, if there are several; else each drive has a driver of its own."""
     if table is None:
-        # A recorded drive is itself a folder, within its driver's.
-        folders = [str((recorded_folders(one.files) or one.files)[0].resolve().parent) for one in sources]
+        # A drive of several files, recorded or joined, is itself a folder, within its driver's.
+        folders = [str(Path(commonpath([file.resolve() for file in one.files])).parent) for one in sources]
         return folders if len(set(folders)) > 1 else [source.name for source in sources]
     sheet = read_rows(table, DRIVE_COLUMNS + DRIVER_COLUMNS)
     names = sheet.header.names

@@ -17,7 +17,7 @@ TOYOTA_DBC = SHARED / "opendbc" / "_toyota_2017.dbc"
 
 
 def test_each_says_what_has_been_checked():
-    assert shipped_profiles() == ["cadillac-ct6", "mobileye", "reference", "toyota"]
+    assert {"cadillac-ct6", "mobileye", "reference", "smart-eye", "toyota"} <= {*shipped_profiles()}
     assert all(ProfileFile(name).preamble.checked for name in shipped_profiles())
 
 

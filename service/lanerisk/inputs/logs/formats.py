@@ -36,10 +36,11 @@ _NEAR_MISSES = {
     r"(?m)^\s*\S+ +(\x1b\S+ +)?[0-9A-F]{3,8} +[\[{]\w+[\]}]": "its frames have no times. "
     "Record with candump -l.",
     r"(?m)^BO_ \d": "it is a DBC file. Give it with --dbc.",
-    r"(?i)speed_mps|_line_m|gaze": "this table has no time_s column. Add one, in seconds.",
+    r"(?i)speed_mps|_line_m|gaze": "this table has no time_s column. Add one, in seconds, or give a profile "
+    "with a [time] table, which `lanerisk check FILE --out mine.toml` drafts.",
     "": "it is neither a signal table with a time_s column, nor a CAN log from candump, Vector (ASC, BLF), "
     "PCAN (TRC), MF4, BUSMASTER, CANedge, CL2000, CRTD, python-can, SavvyCAN or cabana. Convert it to one "
-    "of those.",
+    "of those. A tracker's table needs a profile, which `lanerisk check FILE --out mine.toml` drafts.",
 }
 
 

@@ -4,6 +4,7 @@ import io
 import math
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,13 @@ _LONGEST_TAIL_BYTES = 256
 
 
 def read_mf4(recording: Recording) -> Iterator[Frames]:
+    with open_mf4(recording) as (mdf, is_end_unsure):
+        yield from _read_groups(mdf, recording, is_end_unsure=is_end_unsure)
+
+
+@contextmanager
+def open_mf4(recording: Recording) -> Iterator[tuple[Any, bool]]:
+    """asammdf's file, and whether its last record may have lost bytes to zeros."""
     try:
         import asammdf
     except ImportError as error:
@@ -55,7 +63,7 @@ def read_mf4(recording: Recording) -> Iterator[Frames]:
             is_unfinished = recording.head().startswith("UnFinMF")
             if is_unfinished and (unread := _unread_bytes(mdf.groups, size)) > _LONGEST_TAIL_BYTES:
                 recording.remark(f"it is damaged: its last {unread:,} bytes could not be read.")
-            yield from _read_groups(mdf, recording, is_end_unsure=is_unfinished and has_zero_tail)
+            yield mdf, is_unfinished and has_zero_tail
 
 
 def _unread_bytes(groups: list[Any], file_bytes: int) -> int:
@@ -88,8 +96,7 @@ def _read_groups(mdf: Any, recording: Recording, *, is_end_unsure: bool) -> Iter
     if signals and not streams:
         raise recording.fault(
             f"it holds decoded signals, such as {signals[0]}, and no CAN frames. Signals need a profile of "
-            "their own, and a vehicle profile reads only frames. Give the bus log that they were decoded "
-            "from, or export them as a signal table."
+            "their own, with a [time] table. `lanerisk check FILE --out mine.toml` drafts one."
         )
     return merge(streams, math.inf)
 

@@ -79,4 +79,6 @@ def _why_missing(name: str, wanted: list[str], present: list[Database], others: 
     if present or near:
         remedy = near or " `lanerisk check --dbc FILE` lists likely signals."
         return f"{name} is not in {' or '.join(dbc.path.name for dbc in searched)}.{remedy}"
-    return f"{name} needs {' or '.join(wanted) or 'a database that defines it'}. Give that file with --dbc."
+    if wanted:
+        return f"{name} needs {' or '.join(wanted)}. Give that file with --dbc."
+    return f"{name} needs a database that defines it. Give that file with --dbc, or for a column add [time]."

@@ -1,13 +1,15 @@
 """Frames in, samples out. Live and replay share it, and the result never depends on the batch size."""
 
+from itertools import accumulate
+
 import numpy as np
 
 from lanerisk.inputs.frames import Frames, bus_label, bus_name, id_text
 from lanerisk.inputs.profile.decoder_kernel import FIELD, MESSAGE, NONE, OUTPUT, decode
-from lanerisk.inputs.profile.formula import READING, STEP, Step
+from lanerisk.inputs.profile.formula import READING, STEP
 from lanerisk.inputs.profile.loader import Profile
-from lanerisk.inputs.profile.rules import Address, SignalSource
-from lanerisk.samples import SAMPLE, Samples
+from lanerisk.inputs.profile.rules import Address, Rule, SignalSource
+from lanerisk.samples import SAMPLE, Quantity, Samples
 
 _Row = tuple[int, ...]
 
@@ -19,21 +21,15 @@ class Decoder:
         self._messages = np.zeros(len(self._signals), MESSAGE)
         fields: list[_Row] = []
         outputs: list[_Row] = []
-        steps: list[Step] = []
-        spans: dict[int, tuple[int, int]] = {}
-        for quantity, rule in profile.rules.items():
-            spans[quantity] = len(steps), len(steps) + len(rule.formula.steps)
-            steps += rule.formula.steps
         for message, address in zip(self._messages, self._signals, strict=True):
             message["key"], message["mask"], message["rival"] = address.key, address.mask, NONE
             message["bus"] = list(bus_label(address.bus or bus or ""))
             message["first_field"], message["first_output"] = len(fields), len(outputs)
             fields += _fields(profile.sources, address)
-            outputs += [(*row, *spans[row[0]]) for row in _outputs(profile, address)]
+            outputs += outputs_of(profile.rules, profile.sources, address)
             message["end_field"], message["end_output"] = len(fields), len(outputs)
-        readings = np.array([(np.nan, np.nan, NONE, False)] * len(profile.sources), READING)
-        tables = np.array(fields, FIELD), np.array(outputs, OUTPUT), np.array(steps, STEP)
-        self._state = self._messages, *tables, readings, np.zeros(len(steps))
+        machine = stack_machine(profile.rules, profile.sources)
+        self._state = self._messages, np.array(fields, FIELD), np.array(outputs, OUTPUT), *machine
         self._most_per_frame = len(outputs)
         self._samples = np.empty(0, SAMPLE)
         self._frames_seen = 0
@@ -96,14 +92,26 @@ def _fields(sources: list[SignalSource], address: Address) -> list[_Row]:
     return rows
 
 
-def _outputs(profile: Profile, address: Address) -> list[_Row]:
+def outputs_of(rules: dict[Quantity, Rule], sources: list[SignalSource], address: Address) -> list[_Row]:
+    """Rows of OUTPUT for the rules that this message triggers."""
+    ends = accumulate(len(rule.formula.steps) for rule in rules.values())
     return [
         (
             quantity,
-            profile.sources.index(trigger),
-            profile.sources.index(rule.counter) if rule.counter else NONE,
+            sources.index(trigger),
+            sources.index(rule.counter) if rule.counter else NONE,
+            end - len(rule.formula.steps),
+            end,
         )
-        for quantity, rule in profile.rules.items()
+        for (quantity, rule), end in zip(rules.items(), ends, strict=True)
         for trigger in rule.triggers
         if trigger.address == address
     ]
+
+
+def stack_machine(
+    rules: dict[Quantity, Rule], sources: list[SignalSource]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The steps of all formulas, the signals' latest readings, and a stack."""
+    steps = np.array([step for rule in rules.values() for step in rule.formula.steps], STEP)
+    return steps, np.array([(np.nan, np.nan, NONE, False)] * len(sources), READING), np.zeros(len(steps))

@@ -1,4 +1,4 @@
-"""The compiled loop that turns frames into samples, and the tables that steer it."""
+"""The compiled loops that turn frames and rows into samples, and the tables that steer them."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,18 +53,58 @@ def decode(
                 continue
             for field in fields[message.first_field : message.end_field]:
                 message.short_frames += not _read(field, frame, number, readings)
-            made = NONE
-            for output in outputs[message.first_output : message.end_output]:
-                if output.quantity != made and _is_due(output, number, readings):
-                    value = evaluate(
-                        steps[output.first_step : output.end_step], readings, frame.time_s, stack
-                    )
-                    sample = samples[count]
-                    sample.time_s, sample.quantity = frame.time_s, output.quantity
-                    sample.value = value + 0.0 if np.isfinite(value) else np.nan  # + 0.0 turns -0 into 0
-                    made = output.quantity
-                    count += 1
+            own = outputs[message.first_output : message.end_output]
+            count += _emit(own, steps, readings, number, frame.time_s, stack, samples[count:])
     return count
+
+
+@entry
+def decode_rows(
+    times_s: NDArray[np.float64],
+    cells: NDArray[np.float64],
+    first_number: int,
+    outputs: NDArray[np.void],
+    steps: NDArray[np.void],
+    readings: NDArray[np.void],
+    stack: NDArray[np.float64],
+    samples: Samples,
+) -> int:
+    """As `decode`, with a row of cells for a frame. Column k is signal k, and an infinite cell is absent."""
+    count = 0
+    for row in range(len(times_s)):
+        for column in range(len(readings)):
+            if not np.isinf(cells[row, column]):
+                _note(readings[column], cells[row, column], times_s[row], first_number + row)
+        count += _emit(outputs, steps, readings, first_number + row, times_s[row], stack, samples[count:])
+    return count
+
+
+@inlined
+def _emit(
+    outputs: NDArray[np.void],
+    steps: NDArray[np.void],
+    readings: NDArray[np.void],
+    number: int,
+    time_s: float,
+    stack: NDArray[np.float64],
+    samples: Samples,
+) -> int:
+    count, made = 0, NONE
+    for output in outputs:
+        if output.quantity != made and _is_due(output, number, readings):
+            value = evaluate(steps[output.first_step : output.end_step], readings, time_s, stack)
+            sample = samples[count]
+            sample.time_s, sample.quantity = time_s, output.quantity
+            sample.value = value + 0.0 if np.isfinite(value) else np.nan  # + 0.0 turns -0 into 0
+            made = output.quantity
+            count += 1
+    return count
+
+
+@inlined
+def _note(latest: Record, raw: float, time_s: float, number: int) -> None:
+    latest.changed = raw != latest.raw
+    latest.raw, latest.time_s, latest.frame = raw, time_s, number
 
 
 @inlined
@@ -96,9 +136,7 @@ def _read(field: Record, frame: Record, number: int, readings: NDArray[np.void])
     if field.first_bit + field.length > 8 * (end - start):
         latest.raw = np.nan
         return False
-    raw = _raw(field, frame.data, start)
-    latest.changed = raw != latest.raw
-    latest.raw, latest.time_s, latest.frame = raw, frame.time_s, number
+    _note(latest, _raw(field, frame.data, start), frame.time_s, number)
     return True
 
 

@@ -31,9 +31,16 @@ class ProfileFile:
         top = {key: value for key, value in content.items() if key not in self.tables}
         self.preamble = Table("", top, [self]).as_a(Preamble)
         self.origin = {key: top[key] for key in Origin.__struct_fields__ if key in top}
-        for table in self.tables.keys() - {*TABLES, "car"}:
-            remedy = did_you_mean(table, TABLES) or f" Use car, {', '.join(TABLES)}."
+        known = ["car", "time", "marker", *TABLES]
+        for table in self.tables.keys() - known:
+            remedy = did_you_mean(table, known) or f" Use {', '.join(known)}."
             raise InputError(f"{self.place(table)}: there is no table [{table}].{remedy}")
+        if "time" in self.tables and self.origin:
+            key = next(iter(self.origin))
+            raise InputError(
+                f"{self.place('', key)}: `{key}` is for CAN, and [time] for named columns. "
+                "Keep them in two profiles, each with its own --vehicle."
+            )
 
     def place(self, table: str, key: str = "") -> str:
         """The file and line of a key, or else of its table."""
@@ -54,6 +61,12 @@ class Table:
     keys: dict[str, Any]
     files: list[ProfileFile]
     """The file that named its signal, then those that amended it."""
+
+    def amended(self, keys: dict[str, Any], file: ProfileFile) -> "Table":
+        """`when` changes state by state."""
+        if isinstance(keys.get("when"), dict) and isinstance(self.keys.get("when"), dict):
+            keys = keys | {"when": self.keys["when"] | keys["when"]}
+        return Table(self.name, self.keys | keys, [*self.files, file])
 
     def file_of(self, key: str) -> ProfileFile:
         return next(
@@ -80,28 +93,42 @@ class Table:
             raise self.fault(key, f"`{key}` cannot be {self.keys.get(key)!r}. {cause}.") from error
 
 
-def combine(profile_files: Sequence[ProfileFile]) -> dict[str, Table]:
-    """A later table that names a signal replaces an earlier one. One that names none amends it."""
-    tables: dict[str, Table] = {}
+def combine(profile_files: Sequence[ProfileFile]) -> list[dict[str, Table]]:
+    """The tables of the car's buses, and then those of each profile that has a [time] table.
+
+    A later table that names a signal replaces an earlier one. One that names none amends it.
+    """
+    groups: list[dict[str, Table]] = [{}]
     for file in profile_files:
+        own = {name: keys for name, keys in file.tables.items() if name != "car"}
+        if "time" in own and not _amends(own, groups[-1]):
+            groups.append({})
         for name, keys in file.tables.items():
-            if name in tables and not _names_a_signal(keys):
-                tables[name] = Table(name, tables[name].keys | keys, [*tables[name].files, file])
+            if name == "car":
+                tables = groups[0]
+            elif "time" in own:
+                tables = groups[-1]
+            else:
+                mapped = [] if file.origin else groups[:0:-1]
+                tables = next((group for group in mapped if _amends({name: keys}, group)), groups[0])
+            if name in tables and not ("signal" in keys or ("when" in keys and "time" not in tables)):
+                tables[name] = tables[name].amended(keys, file)
                 continue
             tables[name] = Table(name, keys if name == "car" else file.origin | keys, [file])
             for rival in _rivals(name, tables):
                 if rival in file.tables:
                     raise tables[name].fault("", f"and [{rival}] give the same marking. Keep one of them.")
                 del tables[rival]
-    return tables
+    return groups
 
 
 def shipped_profiles() -> list[str]:
     return sorted(path.stem for path in SHIPPED.glob("*.toml"))
 
 
-def _names_a_signal(keys: dict[str, Any]) -> bool:
-    return "signal" in keys or "when" in keys
+def _amends(later: dict[str, dict[str, Any]], tables: dict[str, Table]) -> bool:
+    """Among named columns `when` amends too, since each user has zones of their own for a shipped profile."""
+    return all(name in tables and "signal" not in keys for name, keys in later.items())
 
 
 def _rivals(name: str, tables: dict[str, Table]) -> list[str]:

@@ -1,14 +1,13 @@
-"""Turns one table of a profile into a formula over the bus's signals."""
+"""Turns one table of a profile into a formula over a bus's signals, or over named columns."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add, mul
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from lanerisk.inputs.frames import EXTENDED, ID_BITS
-from lanerisk.inputs.profile.catalogue import Catalogue
 from lanerisk.inputs.profile.formula import Formula, constant, reading
 from lanerisk.inputs.profile.invalid_values import invalid_raws, valid_ranges
 from lanerisk.inputs.profile.profile_file import Table
@@ -16,6 +15,7 @@ from lanerisk.inputs.profile.schema import TABLES, Condition, Measurement, State
 from lanerisk.inputs.profile.signals import Signal
 from lanerisk.inputs.profile.units import unit_size, units_of
 from lanerisk.inputs.text import did_you_mean
+from lanerisk.samples import Quantity
 
 OLDEST_COMPANION_S = 1.5
 """A signal from another message, such as a validity flag, stops counting after this long."""
@@ -47,13 +47,34 @@ class Rule:
     counter: SignalSource | None
 
 
+class Finder(Protocol):
+    def find(self, name: str, table: Table, key: str) -> Signal: ...
+
+
+def entry_of(table: Table) -> Measurement | State:
+    return table.as_a(State) if TABLES[table.name].codes else table.as_a(Measurement)
+
+
+def by_quantity(built: dict[str, Rule], tables: dict[str, Table]) -> dict[Quantity, Rule]:
+    rules = {quantity: rule for name, rule in built.items() for quantity in TABLES[name].quantities}
+    if offset := built.get("lane_offset"):
+        if "lane_width" not in built:
+            raise tables["lane_offset"].fault("", "places no marking by itself. Add a [lane_width] table.")
+        centre, width = offset.formula * -1, built["lane_width"].formula
+        rules[Quantity.LEFT_LINE_M] = replace(offset, formula=centre + width * 0.5)
+        rules[Quantity.RIGHT_LINE_M] = replace(offset, formula=centre + width * -0.5)
+    return dict(sorted(rules.items()))
+
+
 class RuleBuilder:
     """Adds the signals that it needs to `sources`, where their places are their numbers in formulas."""
 
-    def __init__(self, table: Table, catalogue: Catalogue, sources: list[SignalSource]) -> None:
+    unit_giver, example = "the database", "MESSAGE.Signal"
+
+    def __init__(self, table: Table, catalogue: Finder, sources: list[SignalSource]) -> None:
         self._table, self._catalogue, self._sources = table, catalogue, sources
         self._kind = TABLES[table.name]
-        self.entry: Measurement | State = table.as_a(State) if self._kind.codes else table.as_a(Measurement)
+        self.entry = entry_of(table)
 
     def build(self) -> Rule:
         entry = self.entry
@@ -93,7 +114,7 @@ class RuleBuilder:
             cause = (
                 f'"{unit}" is not a unit of'
                 if unit
-                else f"the database gives {source.signal} no known unit of"
+                else f"{self.unit_giver} gives {source.signal} no known unit of"
             )
             choices = " or ".join(f'"{name}"' for name in units_of(self._kind.dimension))
             raise self._table.fault("unit", f"{cause} {self._kind.dimension}. Set unit = {choices}.")
@@ -113,13 +134,16 @@ class RuleBuilder:
         if "road" in codes and not {*when, entry.otherwise or "unknown"} - {"road", "unknown"}:
             remedy = 'Add otherwise = "off_road", or the states away from the road to `when`.'
             raise self._table.fault("when", f"can never find the eyes off the road. {remedy}")
-        value = constant(codes[entry.otherwise] if entry.otherwise else 0)
         tested = self._tested(when.values(), "when")
+        value = self._otherwise(codes[entry.otherwise] if entry.otherwise else 0, tested)
         own = [self._source(None, "signal")] if entry.signal else []
         value = self._unless_invalid(dict.fromkeys(own + tested), value)
         for state, condition in reversed(holds.items()):
             value = condition.choose(codes[state], value)
         return value, tested
+
+    def _otherwise(self, code: int, tested: list[SignalSource]) -> Formula:
+        return constant(code)
 
     def _tested(self, conditions: Iterable[Condition], key: str) -> list[SignalSource]:
         tests = [test for condition in conditions for test in _tests(condition)]
@@ -151,7 +175,7 @@ class RuleBuilder:
             )
         return self._scaled(source).within(test.min, test.max)
 
-    def _raws(self, value: int | str, source: SignalSource, key: str) -> list[int]:
+    def _raws(self, value: int | str, source: SignalSource, key: str) -> Sequence[float]:
         signal, names = source.signal, source.signal.value_names
         if isinstance(value, int):
             if not -(2**signal.length) < value < 2**signal.length:
@@ -162,7 +186,7 @@ class RuleBuilder:
             raise self._table.fault(key, f'{signal} has no value called "{value}".{remedy}')
         return [raw for raw, name in names.items() if name == value]
 
-    def _one_of(self, source: SignalSource, raws: list[int]) -> Formula:
+    def _one_of(self, source: SignalSource, raws: Sequence[float]) -> Formula:
         length = source.signal.length
         if source.signal.signed:  # 0x8000 is a common way to write -32768
             raws = [raw - 2**length if raw >= 2 ** (length - 1) else raw for raw in raws]
@@ -187,7 +211,7 @@ class RuleBuilder:
 
     def _source(self, name: str | None, key: str) -> SignalSource:
         if not (found := name or self.entry.signal):
-            raise self._table.fault(key, 'names no signal. Add signal = "MESSAGE.Signal".')
+            raise self._table.fault(key, f'names no signal. Add signal = "{self.example}".')
         signal = self._catalogue.find(found, self._table, key if name else "signal")
         address = self._address(signal)
         for needed in (*signal.multiplexers, signal):

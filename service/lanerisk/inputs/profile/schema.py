@@ -1,7 +1,7 @@
 """What a vehicle profile may say. docs/profiles.md explains each key."""
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
@@ -12,12 +12,12 @@ class Test(Struct, forbid_unknown_fields=True):
     """Holds when a signal has one of some raw or named values, or its scaled value lies in a range."""
 
     signal: str | None = None
-    values: list[int | str] = []
+    values: list[bool | int | str] = []
     min: float = -math.inf
     max: float = math.inf
 
 
-Condition = Test | list[int | str | Test]
+Condition = Test | list[bool | int | str | Test]
 """Holds when all of its tests do. Bare values are one test of the table's own signal."""
 
 
@@ -41,6 +41,7 @@ class Entry(Origin):
     counter: str | None = None
     delay_s: Annotated[float, Meta(ge=0, le=1)] = 0.0
     sent_on_change: bool = False
+    clock_only: bool = False
 
 
 class Measurement(Entry):
@@ -56,6 +57,21 @@ class State(Entry):
     when: dict[str, Condition] = {}
     otherwise: str | None = None
     flashing: bool = False
+    optional: list[str] = []
+
+
+class Time(Struct, forbid_unknown_fields=True):
+    """Its presence makes a profile one of named columns, and not of CAN signals."""
+
+    signal: str | None = None
+    unit: Literal["s", "ms", "us", "ns", "filetime", "iso"] = "s"
+    end: str | None = None
+    offset_s: Annotated[float, Meta(ge=-8e9, le=8e9)] = 0.0
+    drift_ppm: Annotated[float, Meta(ge=-50_000, le=50_000)] = 0.0
+
+
+class MarkerColumn(Struct, forbid_unknown_fields=True):
+    signal: str
 
 
 class Car(Struct, forbid_unknown_fields=True):

@@ -15,8 +15,8 @@ _SPELLINGS = {
         "mrad": (1e-3, ""),
     },
     "angular rate": {
-        "rad/s": (1.0, ""),
-        "deg/s": (math.pi / 180, "°/s º/s °grad/s grad/s degré/s degreofarcpersecon"),
+        "rad/s": (1.0, "radps"),
+        "deg/s": (math.pi / 180, "degps dps °/s º/s °grad/s grad/s degré/s degreofarcpersecon"),
         "mrad/s": (1e-3, ""),
     },
     "length": {
@@ -26,7 +26,7 @@ _SPELLINGS = {
         "ft": (0.3048, "feet"),
         "in": (0.0254, "inch"),
     },
-    "curvature": {"1/m": (1.0, "rad/m m^-1 m-1"), "1/km": (1e-3, "")},
+    "curvature": {"1/m": (1.0, "1pm rad/m m^-1 m-1"), "1/km": (1e-3, "")},
     "share": {"1": (1.0, "- none"), "%": (0.01, "percent")},
 }
 _WORDS = {
@@ -52,3 +52,10 @@ def unit_size(unit: str, dimension: str) -> float | None:
         spelling = re.sub(pattern, short, spelling)
     known = _SPELLINGS[dimension].items()
     return next((size for name, (size, others) in known if spelling in (name, *others.split())), None)
+
+
+def unit_in_title(title: str) -> str:
+    """That of `Speed (km/h)`, `Yaw [deg]` or `speed_mps`, or nothing."""
+    ending = re.search(r"[(\[]\s*([^()\[\]]+?)\s*[)\]]$|_([^\W_]+)$", title)
+    unit = (ending[1] or ending[2]) if ending else ""
+    return unit if any(unit_size(unit, dimension) for dimension in _SPELLINGS) else ""

@@ -18,7 +18,7 @@ _NAMES = {
     for quantity, codes in _CODES.items()
 }
 _SWITCH_WORDS = {"off": 0, "false": 0, "no": 0, "on": 1, "true": 1, "yes": 1}
-_INVALID_WORDS = {"nan", "na", "n/a", "#n/a", "null"}
+INVALID_WORDS = {"nan", "na", "n/a", "#n/a", "null"}
 
 
 class Marker(NamedTuple):
@@ -35,7 +35,7 @@ def is_state(quantity: Quantity) -> bool:
 def parse_value(quantity: Quantity, text: str) -> float:
     """Raises ValueError for what is not `allowed`."""
     word = text.lower()
-    if word in _INVALID_WORDS:
+    if word in INVALID_WORDS:
         return math.nan
     codes = _CODES.get(quantity)
     if codes is None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from lanerisk.inputs.profile.loader import Profile
 from lanerisk.inputs.profile.profile_file import Table
 from lanerisk.inputs.profile.schema import TABLES
+from lanerisk.inputs.profile.signals import Signal
 from lanerisk.inputs.profile.units import unit_size, units_of
 from lanerisk.samples import Quantity
 from lanerisk.study.check.faults import Correction
@@ -35,16 +36,20 @@ class Adviser:
             if table is None or delay_s > 1:
                 return f"{column} is {delay_s:.2f} s late: put its times on the clock of the others"
             return edit(table, "delay_s", f"{delay_s:.2f}")
-        if (file := self._columns.get(quantity)) or table is None:
+        if (
+            (file := self._columns.get(quantity))
+            or table is None
+            or not (rule := self._profile.rule_of(quantity))
+        ):
             if correction.is_mirrored:
                 return f"{file}: swap the two markings' columns, and multiply both by -1"
             return f"{file or 'the sender'}: multiply {column} by {correction.factor:.4g}"
         if correction.is_mirrored and table.name != "lane_offset":
             return f"{table.place('signal')}: [{table.name}] reads the marking on the other side"
-        return self._rescaled(table, quantity, correction.factor)
+        return self._rescaled(table, rule.triggers[0].signal, quantity, correction.factor)
 
-    def _rescaled(self, table: Table, quantity: Quantity, factor: float) -> str:
-        dimension, signal = TABLES[table.name].dimension, self._profile.rules[quantity].triggers[0].signal
+    def _rescaled(self, table: Table, signal: Signal, quantity: Quantity, factor: float) -> str:
+        dimension = TABLES[table.name].dimension
         size = unit_size(table.keys.get("unit") or signal.unit, dimension)
         scale = table.keys.get("scale", 1) * factor * (-1 if quantity in self._flipped else 1)
         if size and not math.isclose(abs(scale), 1, rel_tol=0.01):

@@ -62,9 +62,9 @@ def draft_profile(candidates: Candidates, folder: Path, traffic: Files | Live | 
     ]
     for table, proposal in chosen.items():
         others = [f"or: {describe(other.signal)}" for other in candidates.likely[table][1:]]
-        body = map(_comment, proposal.lines()) if proposal.doubts else proposal.lines()
+        body = map(comment, proposal.lines()) if proposal.doubts else proposal.lines()
         notes = [f"# {note}" for note in proposal.doubts]  # twice, to stay a comment when the table is let in
-        lines += ["", *map(_comment, notes), *body, *map(_comment, [*proposal.remarks, *others])]
+        lines += ["", *map(comment, notes), *body, *map(comment, [*proposal.remarks, *others])]
     if missing := [table for table in TABLES if table not in chosen]:
         lines += ["", f"# Nothing likely for: {', '.join(missing)}"]
     return "\n".join(lines)
@@ -92,7 +92,7 @@ def _try_out(proposals: list[Proposal], dbcs: Sequence[Path], traffic: Files | L
     if not proposals:
         return
     profile = _as_profile(proposals, dbcs)
-    survey, from_tables = Survey(traffic.samples(profile, lambda _: None)), traffic.columns()
+    survey, from_tables = Survey(traffic.samples(profile, lambda _: None)), traffic.columns(profile)
     if traffic.clock_faults:
         raise InputError(traffic.clock_faults[0])
     giving = {
@@ -181,6 +181,6 @@ def _dbc_line(paths: list[str]) -> str:
     return f"dbc = {json.dumps(paths[0] if len(paths) == 1 else paths, ensure_ascii=False)}"
 
 
-def _comment(text: str) -> str:
+def comment(text: str) -> str:
     """A database's words must not start a line of their own."""
     return "# " + "".join(letter if letter.isprintable() else " " for letter in text)

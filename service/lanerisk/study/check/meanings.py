@@ -18,7 +18,7 @@ _STATES = {
         "off_road": "off road|not on road|other|distracted|away",
         "mirror": "mirrors?",
         "side_window": "side window|(left|right|driver|passenger) window",
-        "road": "(front )?wind(shield|screen)$|^(eyes )?(on )?road$|^forward( road)?$",
+        "road": "(front )?wind(shield|screen)$|^(eyes )?(on )?road$|^forward( road)?$|^road ahead$",
         "periphery": "periphery",
         "cluster": "cluster|instruments?|speedometer",
         "console": "console|infotainment|radio|cent(er|re) (stack|display)",
@@ -62,9 +62,12 @@ def states_of(signal: Signal, kind: str) -> dict[str | None, list[int]]:
     for raw, name in value_names(signal).items():
         if name.lower().startswith(f"{signal.name.lower()}_"):
             name = name[len(signal.name) :]
-        state = next((state for state, pattern in _STATES[kind].items() if has(pattern, words(name))), None)
-        found.setdefault(state, []).append(raw)
+        found.setdefault(state_of(name, kind), []).append(raw)
     return found
+
+
+def state_of(name: str, kind: str) -> str | None:
+    return next((state for state, pattern in _STATES[kind].items() if has(pattern, words(name))), None)
 
 
 def stated_sign(signal: Signal) -> int | None:

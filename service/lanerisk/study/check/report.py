@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from lanerisk.inputs.frames import id_text
+from lanerisk.inputs.profile.columns import Column
 from lanerisk.inputs.profile.loader import Profile
 from lanerisk.inputs.profile.values import format_value, is_state
 from lanerisk.inputs.text import counted
@@ -14,7 +15,11 @@ from lanerisk.study.check.verdict import Problem, Verdict
 
 
 def profile_text(profile: Profile) -> str:
-    rows = [(quantity.name.lower(), _source(quantity, profile, {})) for quantity in profile.rules]
+    rows = [
+        (quantity.name.lower(), _source(quantity, profile, {}))
+        for quantity in Quantity
+        if profile.rule_of(quantity)
+    ]
     ending = "The profile can be read. Give a log or a live bus to test it."
     return "\n".join([*_aligned([("Quantity", "Source"), *rows]), "", *_checked(profile), ending])
 
@@ -31,7 +36,7 @@ def verdict_text(verdict: Verdict, profile: Profile, hints: Sequence[str]) -> st
     ]
     tests = [("Test", "Correlation", "Scale", "Lag"), *map(_test_row, verdict.evidence)]
     sections = [
-        _aligned([heading, *rows]),
+        _aligned([heading, *rows]) if verdict.survey.tallies or not verdict.problems else [],
         _aligned(tests) if verdict.evidence else [],
         [*_checked(profile), *verdict.notes],
         ["Likely signals for what is missing:", *(f"  {hint}" for hint in hints)] if hints else [],
@@ -41,13 +46,26 @@ def verdict_text(verdict: Verdict, profile: Profile, hints: Sequence[str]) -> st
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
+def draft_findings(verdict: Verdict, profile: Profile, *, needs_car: bool) -> list[str]:
+    """For the last mapped profile. A tracker by itself is not blamed for lacking the car's signals."""
+    rows = [
+        (quantity.name.lower(), *_figures(quantity, verdict.survey))
+        for quantity in sorted(profile.mapped[-1].quantities)
+    ]
+    problems = [one for one in verdict.problems if needs_car or "cannot answer without" not in one.seen[0]]
+    table = _aligned([("Quantity", "Rate", "Range", "Gaps", "Invalid"), *rows])
+    return [*table, *(line for problem in problems for line in _problem_lines(problem))]
+
+
 def _source(quantity: Quantity, profile: Profile, columns: Mapping[Quantity, Path]) -> str:
     if quantity in columns:
         return columns[quantity].name
-    signals = (
-        [source.signal for source in profile.rules[quantity].triggers] if quantity in profile.rules else []
-    )
-    return f"{id_text(signals[0].key)} {signals[0]}{', ...' * (len(signals) > 1)}" if signals else "-"
+    if not (rule := profile.rule_of(quantity)):
+        return "-"
+    signal, table = rule.triggers[0].signal, profile.table_of(quantity)
+    if isinstance(signal, Column) and table:
+        return table.keys.get("signal", signal.name).split(" | ")[-1] + ", ..." * (len(rule.triggers) > 1)
+    return f"{id_text(signal.key)} {signal}{', ...' * (len(rule.triggers) > 1)}"
 
 
 def _figures(quantity: Quantity, survey: Survey) -> tuple[str, ...]:

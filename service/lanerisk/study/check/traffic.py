@@ -8,14 +8,14 @@ from lanerisk.config import Config
 from lanerisk.errors import InputError
 from lanerisk.inputs.frames import Sender, senders
 from lanerisk.inputs.live.sources import LiveInputs
-from lanerisk.inputs.logs.formats import read_log
+from lanerisk.inputs.logs.formats import is_log, read_log
 from lanerisk.inputs.profile.loader import Profile, load_profile
 from lanerisk.inputs.recording import Recording
-from lanerisk.inputs.tables import find_header
 from lanerisk.live.clock import Clock
 from lanerisk.playback.joining import none_wanted, read_drive, size_of, table_columns
 from lanerisk.playback.player import Playback
 from lanerisk.samples import Quantity, Samples
+from lanerisk.study.check.alignment import Alignment, align
 
 _TAKE_EVERY_S = 0.04
 _BLOCKS_SEARCHED = 20
@@ -28,8 +28,11 @@ class Files:
         self.remarks: list[str] = []
         self.clock_faults: list[str] = []
 
-    def columns(self) -> dict[Quantity, Path]:
-        return table_columns(self._paths)
+    def columns(self, profile: Profile) -> dict[Quantity, Path]:
+        return table_columns(self._paths, profile)
+
+    def alignments(self, profile: Profile) -> list[Alignment]:
+        return [*align(self._paths, profile, self._bus)] if profile.mapped and len(self._paths) > 1 else []
 
     def samples(self, profile: Profile, on_progress: Callable[[float], None]) -> Iterator[Samples]:
         return read_drive(
@@ -37,7 +40,7 @@ class Files:
         )
 
     def senders(self) -> set[Sender]:
-        logs = [log for log in map(Recording, self._paths) if not find_header(log.head())]
+        logs = [Recording(path) for path in self._paths if is_log(path)]
         blocks = (
             frames for log in logs for _, frames in zip(range(_BLOCKS_SEARCHED), read_log(log), strict=False)
         )
@@ -62,8 +65,11 @@ class Live:
         self.remarks: list[str] = []
         self.clock_faults: list[str] = []
 
-    def columns(self) -> dict[Quantity, Path]:
+    def columns(self, profile: Profile) -> dict[Quantity, Path]:
         return {}
+
+    def alignments(self, profile: Profile) -> list[Alignment]:
+        return []
 
     def samples(self, profile: Profile, on_progress: Callable[[float], None]) -> Iterator[Samples]:
         has_samples = False

@@ -10,6 +10,7 @@ from lanerisk.model.policy import FASTEST_MPS
 from lanerisk.monitor.situation import ACTIVE_FROM_MPS
 from lanerisk.samples import Gaze, Quantity
 from lanerisk.study.check.advice import Adviser, edit
+from lanerisk.study.check.alignment import Alignment
 from lanerisk.study.check.faults import SPEED, find_faults
 from lanerisk.study.check.lane_changes import signalled_side
 from lanerisk.study.check.motion import MARKINGS, on_grid
@@ -38,7 +39,10 @@ class Verdict(NamedTuple):
 
 
 def judge(traffic: Files | Live, profile: Profile, on_progress: Callable[[float], None]) -> Verdict:
-    survey, columns = Survey(traffic.samples(profile, on_progress)), traffic.columns()
+    alignments, columns = traffic.alignments(profile), traffic.columns(profile)
+    if misaligned := [*map(_realign, filter(lambda one: one.is_off, alignments))]:
+        return Verdict(Survey([]), columns, [], misaligned, [])
+    survey = Survey(traffic.samples(profile, on_progress))
     if traffic.clock_faults:  # every other test relies on the times
         causes = [fault.rpartition(". ") for fault in traffic.clock_faults]
         return Verdict(survey, columns, [], [Problem([seen], [[remedy]]) for seen, _, remedy in causes], [])
@@ -54,7 +58,20 @@ def judge(traffic: Files | Live, profile: Profile, on_progress: Callable[[float]
         problems.append(_mirrored(profile, columns))
     adviser = Adviser(profile, columns)
     problems += [Problem(fault.seen, adviser.advise(fault.remedies)) for fault in faults]
-    return Verdict(survey, columns, evidence, problems, [*traffic.remarks, *_notes(survey, profile)])
+    return Verdict(
+        survey,
+        columns,
+        evidence,
+        problems,
+        [*traffic.remarks, *map(Alignment.finding, alignments), *_notes(survey, profile)],
+    )
+
+
+def _realign(alignment: Alignment) -> Problem:
+    time = alignment.profile.tables["time"]
+    return Problem(
+        [alignment.finding()], [[edit(time, *setting) for setting in alignment.settings().items()]]
+    )
 
 
 def _lacks(survey: Survey, profile: Profile) -> Iterator[Problem]:
@@ -78,7 +95,7 @@ def _lacks(survey: Survey, profile: Profile) -> Iterator[Problem]:
 
 def _unstick(stuck: Stuck, profile: Profile, columns: Mapping[Quantity, Path]) -> Problem:
     table, column = profile.table_of(stuck.quantity), stuck.quantity.name.lower()
-    if stuck.quantity in columns or table is None:
+    if stuck.quantity in columns or table is None or not profile.rule_of(stuck.quantity):
         cure = "leave it out" if stuck.is_throughout else "give nan while it has no reading"
         remedy = f"{columns.get(stuck.quantity, 'the sender')}: mend {column}, or {cure}"
     elif stuck.is_throughout:
@@ -102,8 +119,9 @@ def _signless(profile: Profile, columns: Mapping[Quantity, Path]) -> Iterator[Pr
     """A size without its sign follows no other sensor, so physics could only say that it cannot tell."""
     for quantity in (STEERING, YAW_RATE, HEADING, CURVATURE):
         table = None if quantity in columns else profile.table_of(quantity)
-        if table and not table.keys.keys() & {"negative_when", "plus", "offset"}:
-            signal = profile.rules[quantity].triggers[0].signal
+        rule = profile.rule_of(quantity)
+        if table and rule and not table.keys.keys() & {"negative_when", "plus", "offset"}:
+            signal = rule.triggers[0].signal
             if not (signal.signed or signal.floating or signal.offset):
                 remedy = edit(table, "negative_when", '{ signal = "ITS_SIGN_BIT", values = [1] }')
                 yield Problem([f"{signal} has no sign, so left and right look alike"], [[remedy]])

@@ -1,0 +1,1 @@
+"""Sources of named columns, read with a profile that has a [time] table."""
