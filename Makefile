@@ -42,7 +42,7 @@ bench: setup
 	PYTHONPATH=tools $(BIN)/python -m bench $(ONLY)
 
 model: setup
-	$(BIN)/lanerisk fit $(DRIVES)/logs --out service/lanerisk/model/default.toml --force \
+	$(BIN)/lanerisk fit $(DRIVES)/logs --out service/lanerisk/driver/default.toml --force \
 		--note "Fitted to the VTTI 100-Car Naturalistic Driving Study (doi 10.15787/VTT1/CEU6RB)."
 
 # Every figure of docs/accuracy.md and docs/warnings.md. It takes about an hour.

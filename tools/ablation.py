@@ -13,11 +13,11 @@ import msgspec
 import numpy as np
 
 from lanerisk.config import Config
-from lanerisk.model.compiled import Floats
-from lanerisk.model.parameters import Model
-from lanerisk.model.policy import tabulate
-from lanerisk.model.rollout import new_rollout
-from lanerisk.monitor.machine import new_machine
+from lanerisk.driver.parameters import Model
+from lanerisk.driver.policy import tabulate
+from lanerisk.forecast.conditional import new_rollout
+from lanerisk.jit.decorators import Floats
+from lanerisk.monitor.compiled_model import compile_model
 from lanerisk.playback.discovery import find_drives
 from lanerisk.setup import Setup
 from lanerisk.study.drives import Drive, load_drives
@@ -52,7 +52,7 @@ def variants(training: Sequence[Drive]) -> Iterator[tuple[str, Model]]:
 
 def forecaster(model: Model) -> Callable[[Drive], Floats]:
     policy = tabulate(model)
-    machine = new_machine(model, policy, new_rollout(policy, 100, HORIZON_S, 0))
+    machine = compile_model(model, policy, new_rollout(policy, 100, HORIZON_S, 0))
 
     def forecasts_and_outcomes(drive: Drive) -> Floats:
         steps, departure = find_departures(drive.keeping, HORIZON_S)

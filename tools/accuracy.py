@@ -11,9 +11,9 @@ import numpy as np
 from rich.console import Console
 
 from lanerisk.config import Config
-from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.model.parameters import Model
-from lanerisk.model.policy import tabulate
+from lanerisk.driver.dynamics import STEPS_PER_S
+from lanerisk.driver.parameters import Model
+from lanerisk.driver.policy import tabulate
 from lanerisk.samples import Gaze
 from lanerisk.setup import Setup
 from lanerisk.study.drives import Drive

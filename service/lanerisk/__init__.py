@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from lanerisk.api.stepping import Monitor
     from lanerisk.api.subscription import subscribe
     from lanerisk.errors import InputError
-    from lanerisk.monitor.risk import Risk
+    from lanerisk.message import Risk
 
 __all__ = [
     "FittedModel", "InputError", "Monitor", "Risk", "Scores", "decode", "evaluate", "fit", "replay",
@@ -25,7 +25,7 @@ _MODULES = {
     "FittedModel": "api.fitted_model",
     "InputError": "errors",
     "Monitor": "api.stepping",
-    "Risk": "monitor.risk",
+    "Risk": "message",
     "Scores": "api.evaluation",
     "decode": "api.recordings",
     "evaluate": "api.evaluation",

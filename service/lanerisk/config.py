@@ -10,7 +10,7 @@ from lanerisk.errors import InputError
 from lanerisk.inputs.live.buses import BusConfig
 from lanerisk.inputs.profile.toml_file import convert, parse_toml
 from lanerisk.inputs.text import read_text
-from lanerisk.monitor.warning import WarningConfig
+from lanerisk.warning.policy import WarningConfig
 
 LARGEST_CONFIG_MB = 1
 

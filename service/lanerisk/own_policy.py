@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, get_args
 
 from lanerisk.errors import InputError
-from lanerisk.monitor.risk import Level, Risk, Side
-from lanerisk.monitor.warning import Decision
+from lanerisk.message import Level, Risk, Side
+from lanerisk.warning.policy import Decision
 
 Answer: TypeAlias = str | tuple[str, str | None] | tuple[str, str | None, str | None] | None
 WarningPolicy: TypeAlias = Callable[[Risk], Answer] | type[Callable[[Risk], Answer]]

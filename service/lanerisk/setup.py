@@ -8,17 +8,17 @@ from pathlib import Path
 import msgspec
 
 from lanerisk.config import Config, LoadedConfig
+from lanerisk.driver.parameters import Model
+from lanerisk.driver.policy import Policy, tabulate
 from lanerisk.inputs.profile.loader import Profile, load_profile
 from lanerisk.inputs.profile.profile_file import SHIPPED, ProfileFile
 from lanerisk.inputs.profile.schema import listed
 from lanerisk.inputs.profile.toml_file import convert, parse_toml
 from lanerisk.inputs.text import read_text
-from lanerisk.model.parameters import Model
-from lanerisk.model.policy import Policy, tabulate
 from lanerisk.monitor.calibration import Calibration
 from lanerisk.monitor.monitor import Monitor, Settings
 
-SHIPPED_MODEL = Path(str(files("lanerisk.model") / "default.toml"))
+SHIPPED_MODEL = Path(str(files("lanerisk.driver") / "default.toml"))
 LARGEST_MODEL_MB = 1
 
 _SAYS_NOTHING_OF_THE_CAR = "dbc", "checked"

@@ -23,7 +23,7 @@ from lanerisk.bridge.frame import RiskFrame
 from lanerisk.bridge.links import CanLink, UdpLink
 from lanerisk.errors import InputError
 from lanerisk.inputs.live.buses import BusConfig
-from lanerisk.monitor.risk import Level, Risk, Side, Status
+from lanerisk.message import Level, Risk, Side, Status
 from lanerisk.outputs.columns import CAUSES
 from lanerisk.outputs.publisher import Publisher
 from lanerisk.samples import Gaze

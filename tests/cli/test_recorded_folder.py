@@ -10,12 +10,12 @@ import pytest
 from lanerisk.config import Config, load_config
 from lanerisk.errors import InputError
 from lanerisk.inputs.profile.profile_file import SHIPPED
-from lanerisk.monitor.warning import WarningConfig
 from lanerisk.outputs.drive_folder import starting_files
 from lanerisk.playback.discovery import find_drives
 from lanerisk.playback.player import RecordedDrive
 from lanerisk.setup import Setup
 from lanerisk.study.drives import load_drives
+from lanerisk.warning.policy import WarningConfig
 from support import KNOWN_MODEL, in_process, read_rows
 
 

@@ -96,4 +96,4 @@ def test_it_loads_nothing_of_the_model_or_the_monitor():
     script = "import sys, lanerisk.cli.hmi; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "lanerisk.hmi.server" in loaded
-    assert not [name for name in loaded if name.startswith(("lanerisk.model", "lanerisk.monitor"))]
+    assert not [name for name in loaded if name.startswith(("lanerisk.jit", "lanerisk.monitor"))]

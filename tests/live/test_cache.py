@@ -8,7 +8,7 @@ import pytest
 
 CALLER = """
 from callee import value
-from lanerisk.model.compiled import entry
+from lanerisk.jit.decorators import entry
 
 @entry
 def answer():
@@ -17,7 +17,7 @@ def answer():
 print(answer(), "compiled" if answer.stats.cache_misses else "loaded")
 """
 CALLEE = """
-from lanerisk.model.compiled import kernel
+from lanerisk.jit.decorators import kernel
 
 @kernel
 def value():

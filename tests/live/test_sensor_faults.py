@@ -100,7 +100,7 @@ def test_frames_that_are_late_repeated_or_out_of_order_change_little(setup, samp
 def test_a_filter_that_is_not_finite_is_reset_and_never_published(setup, samples, clean, part, poison):
     monitor, taken = setup.new_monitor(), samples["time_s"].searchsorted((START - 1) / 25, "right")
     risks = monitor.cycles(samples[:taken], 0, START)
-    monitor.drive.tracker.belief[part].flat[0] = poison
+    monitor.state.estimator.ekf[part].flat[0] = poison
     risks += monitor.cycles(samples[taken:], START, LAST - START)
     reset = risks[START]
     assert (reset.status, reset.p_departure, reset.offset_m) == ("unavailable", None, None)

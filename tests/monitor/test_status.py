@@ -97,7 +97,7 @@ def test_lane_centring_makes_it_inactive():
 def test_a_filter_that_has_overflowed_starts_afresh_and_publishes_nothing_of_it():
     samples, monitor = Story(10).samples(), shipped().new_monitor()
     monitor.cycles(samples[samples["time_s"] <= 5], 0, 126)
-    monitor.drive.tracker.belief.state[0] = np.inf
+    monitor.state.estimator.ekf.state[0] = np.inf
     first, *later = monitor.cycles(samples[samples["time_s"] > 5], 126, 100)
     assert (first.status, first.p_departure, first.offset_m) == ("unavailable", None, None)
     assert "filter_reset" in first.reasons

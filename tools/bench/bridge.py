@@ -13,7 +13,7 @@ import numpy as np
 
 from bench.figure import Figure
 from bench.live import LANERISK
-from lanerisk.monitor.risk import Path, Risk
+from lanerisk.message import Path, Risk
 from lanerisk.outputs.publisher import Publisher
 
 MESSAGES, SILENCES, PERIOD_S = 1000, 10, 0.04

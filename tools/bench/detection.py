@@ -7,7 +7,7 @@ import numpy as np
 from bench import faults
 from bench.figure import Figure
 from lanerisk.config import Config
-from lanerisk.model.dynamics import STEPS_PER_S
+from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.setup import Setup
 
 DRIVES, ONSET_S, FAULT_S = 9, 60, 120

@@ -16,8 +16,8 @@ from playwright.sync_api import Page, sync_playwright
 
 from bench.figure import Figure
 from lanerisk.config import Config
-from lanerisk.model.dynamics import STEP_S
-from lanerisk.monitor.risk import Risk
+from lanerisk.driver.dynamics import STEP_S
+from lanerisk.message import Risk
 from lanerisk.playback.sample_clock import replay
 from lanerisk.setup import Setup
 from lanerisk.study.simulation.sensing import as_samples

@@ -9,10 +9,12 @@ import msgspec
 import numpy as np
 
 from bench.figure import Figure
-from bench.plain import plain_estimator
 from lanerisk.config import Config
-from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.model.predict import COLUMNS, Predictor
+from lanerisk.driver.dynamics import STEPS_PER_S
+from lanerisk.driver.policy import speed_rows
+from lanerisk.forecast.monte_carlo import count_departures
+from lanerisk.forecast.predictor import SITUATION, Predictor
+from lanerisk.jit.decorators import Record
 from lanerisk.outputs.columns import risk_table
 from lanerisk.outputs.csv_rows import write_rows
 from lanerisk.playback.sample_clock import replay
@@ -26,10 +28,12 @@ ESTIMATES, CYCLES, ROUNDS = 1000, 1500, 7
 
 
 def figures() -> Iterator[Figure]:
-    situations = np.loadtxt(KNOWN_ANSWERS / "situations.csv", delimiter=",", skiprows=1)[:, : len(COLUMNS)]
+    situations = np.loadtxt(
+        KNOWN_ANSWERS / "situations.csv", SITUATION, delimiter=",", skiprows=1, usecols=range(9)
+    )
     known, shipped = Setup(Config(model=KNOWN_ANSWERS / "model.toml")), Setup(Config())
     for name, setup in ("known-answers", known), ("shipped", shipped):
-        p = Predictor(setup.model).predict(situations.repeat(ESTIMATES, axis=0))[:, 0].reshape(-1, ESTIMATES)
+        p = Predictor(setup.model).predict(situations.repeat(ESTIMATES))["p_departure"].reshape(-1, ESTIMATES)
         gains = p.mean(1) * (1 - p.mean(1)) / 100 / p.var(1, ddof=1)  # counting is binomial
         for which, gain, target in ("median", np.median(gains), 75), ("worst", gains.min(), 10):
             yield Figure(
@@ -45,7 +49,7 @@ def figures() -> Iterator[Figure]:
     truth = model_drive(known.model, known.policy, motorway(generator, CYCLES + 1), generator)
     samples = as_samples(sense(truth, known.model.sensors, generator))
     batches = np.split(samples, np.searchsorted(samples["time_s"], np.arange(CYCLES) / STEPS_PER_S, "right"))
-    plains = [plain_estimator(known.model, known.policy, situation) for situation in situations]
+    plains = [_plain(Predictor(known.model), situation) for situation in situations]
     predictor, encoder = Predictor(shipped.model), msgspec.json.Encoder()
     live_monitors = [shipped.new_monitor(paths=True) for _ in range(ROUNDS)]
     replay_monitors = [shipped.new_monitor() for _ in range(ROUNDS)]
@@ -57,7 +61,7 @@ def figures() -> Iterator[Figure]:
 
     plain_s, *ours_s = _best_times_s(
         lambda: [plains[cycle % len(plains)]() for cycle in range(CYCLES)],
-        lambda: predictor.predict(np.resize(situations, (CYCLES, len(COLUMNS)))),
+        lambda: predictor.predict(np.resize(situations, CYCLES)),
         live,
         lambda: write_rows(risk_table(replay([samples], replay_monitors.pop()), 5), io.StringIO()),
     )
@@ -67,6 +71,14 @@ def figures() -> Iterator[Figure]:
         yield Figure(
             measure, ours, plain, f"{plain_s / time_s:.1f}×", f"{target}×", plain_s / time_s >= target
         )
+
+
+def _plain(predictor: Predictor, situation: Record) -> Callable[[], int]:
+    """Each call is one estimate. The policy is looked up here, outside the timed part."""
+    initial, generator = predictor.initial_state(situation), np.random.default_rng(0)
+    on_road_next = predictor.policy.on_road_next[speed_rows(situation["speed_mps"])]
+    offsets_m, starts = np.empty((100, 125)), np.tile(initial.mean, (100, 1))
+    return lambda: count_departures(offsets_m, starts, initial, on_road_next, generator)
 
 
 def _best_times_s(*jobs: Callable[[], object]) -> list[float]:

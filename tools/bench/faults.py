@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.monitor.drive import PLAUSIBLE
+from lanerisk.driver.dynamics import STEPS_PER_S
+from lanerisk.monitor.state import PLAUSIBLE
 from lanerisk.samples import Quantity, Samples
 from lanerisk.setup import Setup
 from lanerisk.study.simulation.driver import model_drive

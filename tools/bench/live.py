@@ -15,7 +15,7 @@ import numpy as np
 import zmq
 
 from bench.figure import Figure
-from lanerisk.model.dynamics import STEPS_PER_S
+from lanerisk.driver.dynamics import STEPS_PER_S
 
 FRAMES_PER_S = 205
 """Of the simulated reference bus."""

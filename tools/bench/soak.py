@@ -12,8 +12,8 @@ from bench import faults
 from bench.figure import Figure
 from bench.live import FRAMES_PER_S, lateness, measure_service, other_core_busy
 from lanerisk.config import Config
-from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.monitor.risk import Risk
+from lanerisk.driver.dynamics import STEPS_PER_S
+from lanerisk.message import Risk
 from lanerisk.samples import Quantity, Samples
 from lanerisk.setup import Setup
 

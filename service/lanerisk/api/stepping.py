@@ -11,7 +11,7 @@ from lanerisk.api.arguments import Options, setup_for
 from lanerisk.errors import InputError
 from lanerisk.inputs.profile.values import COLUMNS, INVALID, MARKER, allowed, is_state, parse_value
 from lanerisk.inputs.text import did_you_mean
-from lanerisk.monitor.risk import Risk
+from lanerisk.message import Risk
 from lanerisk.own_policy import OwnPolicy, WarningPolicy
 from lanerisk.playback.sample_clock import TICK, SampleClock
 from lanerisk.samples import SAMPLE, Quantity

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lanerisk.address import DEFAULT_ADDRESS
-from lanerisk.monitor.risk import Risk
+from lanerisk.message import Risk
 from lanerisk.outputs.subscriber import follow, messages
 
 

@@ -3,7 +3,7 @@
 from importlib.resources import files
 from typing import Any
 
-from lanerisk.monitor.risk import Risk
+from lanerisk.message import Risk
 
 
 class RiskFrame:

@@ -10,7 +10,7 @@ from lanerisk.bridge.frame import RiskFrame
 from lanerisk.errors import InputError
 from lanerisk.inputs.live.buses import BusConfig, bus_arguments
 from lanerisk.inputs.live.ports import open_bus
-from lanerisk.monitor.risk import Risk
+from lanerisk.message import Risk
 
 _SEND_TIMEOUT_S = 0.01
 _REOPEN_EVERY_S = 0.5

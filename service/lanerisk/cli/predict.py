@@ -6,7 +6,7 @@ from typer import Argument, Option
 from lanerisk.cli.options import ROLLOUT, Force, with_config
 from lanerisk.config import Config
 from lanerisk.errors import InputError
-from lanerisk.model.predict import Predictor
+from lanerisk.forecast.predictor import Predictor
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.formats import Format, format_of, save_table
 from lanerisk.outputs.kinds import FORECASTS

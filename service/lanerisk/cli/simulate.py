@@ -6,8 +6,8 @@ from typer import Option
 
 from lanerisk.cli.options import Force, with_config
 from lanerisk.config import Config
+from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.errors import InputError
-from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.kinds import CAN_LOG
 from lanerisk.setup import Setup

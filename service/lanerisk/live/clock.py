@@ -3,7 +3,7 @@
 import math
 import time
 
-from lanerisk.model.dynamics import STEPS_PER_S
+from lanerisk.driver.dynamics import STEPS_PER_S
 
 
 class Clock:

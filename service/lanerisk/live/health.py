@@ -11,7 +11,7 @@ import msgspec
 from lanerisk.background import BackgroundWorker
 from lanerisk.errors import InputError
 from lanerisk.inputs.live.sources import LiveInputs
-from lanerisk.monitor.risk import Risk
+from lanerisk.message import Risk
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.kinds import starting_with
 from lanerisk.outputs.recorder import Recorder

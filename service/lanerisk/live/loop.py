@@ -7,13 +7,13 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 
 from lanerisk.address import DEFAULT_ADDRESS
+from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.inputs.live.sources import LiveInputs
 from lanerisk.live import systemd
 from lanerisk.live.calibration_store import CalibrationStore
 from lanerisk.live.clock import Clock
 from lanerisk.live.health import COUNTERS, Health
-from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.monitor.risk import Risk
+from lanerisk.message import Risk
 from lanerisk.outputs.drive_folder import starting_files
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.publisher import Publisher

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from lanerisk.model.compiled import Record, inlined, kernel
-from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.model.modes import MOST_MODES, NO_REGION, REGIONS, Habits, weigh_spell
-from lanerisk.model.policy import Policy
-from lanerisk.monitor.gaze import UNKNOWN, is_away
+from lanerisk.driver.dynamics import STEPS_PER_S
+from lanerisk.driver.gaze_hmm import MOST_MODES, NO_REGION, REGIONS, Dwell, GazeHmm, weigh_dwell
+from lanerisk.driver.policy import Policy
+from lanerisk.jit.decorators import Record, inlined, kernel
+from lanerisk.monitor.gaze_debounce import UNKNOWN, is_away
 from lanerisk.samples import Gaze
 
 _NAMES = [region.name.lower() for region in Gaze]
@@ -24,21 +24,21 @@ ATTENTION = np.dtype(
 
 @kernel
 def follow_gaze(
-    attention: Record, eyes: Record, habits: Habits, policy: Policy, speed_mps: float, now_s: float
+    attention: Record, eyes: Record, gaze_hmm: GazeHmm, policy: Policy, speed_mps: float, now_s: float
 ) -> None:
     if attention.region == UNKNOWN or eyes.region == UNKNOWN:
-        for mode, share in enumerate(habits.shares):
+        for mode, share in enumerate(gaze_hmm.shares):
             attention.before[mode] = attention.chances[mode] = share
     elif is_away(eyes.region) != is_away(attention.region):
-        spell = _spell(attention, eyes.since_s)
-        weigh_spell(attention.before, attention.before, habits, policy, speed_mps, spell, True)
+        dwell = _dwell(attention, eyes.since_s)
+        weigh_dwell(attention.before, attention.before, gaze_hmm, policy, speed_mps, dwell, True)
     attention.region, attention.since_s = eyes.region, eyes.since_s
     if eyes.region != UNKNOWN:
-        spell = _spell(attention, now_s)
-        weigh_spell(attention.chances, attention.before, habits, policy, speed_mps, spell, False)
+        dwell = _dwell(attention, now_s)
+        weigh_dwell(attention.chances, attention.before, gaze_hmm, policy, speed_mps, dwell, False)
 
 
 @inlined
-def _spell(attention: Record, until_s: float) -> tuple[bool, int, int]:
+def _dwell(attention: Record, until_s: float) -> Dwell:
     steps = max(round((until_s - attention.since_s) * STEPS_PER_S), 1)
-    return is_away(attention.region), steps, REGION_OF[attention.region]
+    return Dwell(is_away(attention.region), steps, REGION_OF[attention.region])

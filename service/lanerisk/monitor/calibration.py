@@ -1,15 +1,12 @@
-"""What the belief has learnt about the car's sensors. It holds nothing about the driver."""
+"""What the filter has learnt about the car's sensors. It holds nothing about the driver."""
 
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from lanerisk.model.belief import HEADING_ZERO, STEERING_SCALE, STEERING_ZERO, YAW_RATE_ZERO
-from lanerisk.model.compiled import Record
-
-_VARIABLES = STEERING_ZERO, YAW_RATE_ZERO, HEADING_ZERO, STEERING_SCALE
-KEPT_DOUBT = 0.15
-"""Sensors shift while a car is parked, so a start keeps this share of the doubt of a first one."""
+from lanerisk.driver.state import CALIBRATION
+from lanerisk.jit.decorators import Record
+from lanerisk.monitor.tuning import KEPT_DOUBT
 
 
 class Estimate(Struct, frozen=True, forbid_unknown_fields=True):
@@ -24,16 +21,16 @@ class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
     steering_scale: Estimate
 
 
-def read_calibration(belief: Record) -> Calibration:
-    spreads = belief.covariance.diagonal().clip(0) ** 0.5
-    return Calibration(*(Estimate(float(belief.state[one]), float(spreads[one])) for one in _VARIABLES))
+def read_calibration(ekf: Record) -> Calibration:
+    spreads = ekf.covariance.diagonal().clip(0) ** 0.5
+    return Calibration(*(Estimate(float(ekf.state[one]), float(spreads[one])) for one in CALIBRATION))
 
 
-def apply_calibration(belief: Record, calibration: Calibration) -> None:
-    """To a belief that has just been started."""
-    for variable, name in zip(_VARIABLES, Calibration.__struct_fields__, strict=True):
-        estimate, first_variance = getattr(calibration, name), belief.covariance[variable, variable]
-        belief.state[variable] = estimate.mean
-        belief.covariance[variable, variable] = min(
+def apply_calibration(ekf: Record, calibration: Calibration) -> None:
+    """To a filter that has just been started."""
+    for variable, name in zip(CALIBRATION, Calibration.__struct_fields__, strict=True):
+        estimate, first_variance = getattr(calibration, name), ekf.covariance[variable, variable]
+        ekf.state[variable] = estimate.mean
+        ekf.covariance[variable, variable] = min(
             estimate.sd**2 + KEPT_DOUBT**2 * first_variance, first_variance
         )

@@ -1,31 +1,30 @@
-"""The cycle, compiled: step the belief, take the samples, judge the inputs, roll out."""
+"""The cycle, compiled: predict the state, take the samples, judge the inputs, roll out."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.model.belief import WIDTH
-from lanerisk.model.compiled import Floats, Integers, Record, entry, inlined, kernel
-from lanerisk.model.dynamics import STEPS_PER_S, close_loop
-from lanerisk.model.glances import GAZE_NOT_KNOWN, Attention
-from lanerisk.model.level import level_now, start_activity
-from lanerisk.model.policy import steering_at
-from lanerisk.model.rollout import Rollout, Situation, forecast
-from lanerisk.model.tails import resample, weighted_mean
-from lanerisk.model.track_record import corrected_level
-from lanerisk.model.tracker import restart_tracker
-from lanerisk.model.trajectory import HEADING, OFFSET
-from lanerisk.monitor.gaze import UNKNOWN, eyes_off_s
-from lanerisk.monitor.health import current, is_usable
+from lanerisk.driver.dynamics import STEPS_PER_S, Loop
+from lanerisk.driver.noise_scale import noise_scale_now, start_activity
+from lanerisk.driver.policy import steering_at
+from lanerisk.driver.state import HEADING, LANE_WIDTH, OFFSET
+from lanerisk.estimation.estimator import restart_estimator
+from lanerisk.estimation.track_record import corrected_noise_scale
+from lanerisk.forecast.conditional import Rollout, forecast
+from lanerisk.forecast.importance_sampling import resample, weighted_mean
+from lanerisk.forecast.types import GAZE_NOT_KNOWN, Attention, InitialState
+from lanerisk.jit.decorators import Floats, Integers, Record, entry, inlined, kernel
+from lanerisk.monitor.compiled_model import CompiledModel
+from lanerisk.monitor.diagnostics.timeout import current, is_usable
+from lanerisk.monitor.gaze_debounce import UNKNOWN, eyes_off_s
 from lanerisk.monitor.intake import GAZE, SPEED, take_sample
-from lanerisk.monitor.machine import Machine
-from lanerisk.monitor.status import NO_FORECAST, Finding
-from lanerisk.monitor.update import judge_inputs, learn_driver, step_belief
+from lanerisk.monitor.status import NO_FORECAST, StatusFlag
+from lanerisk.monitor.update import judge_inputs, learn_driver, predict_state
 from lanerisk.samples import Quantity, Samples
 
 OUTCOME = np.dtype(
-    [("cycle", int), ("car_width_m", float), ("findings", int), ("gaze", int), ("spell_since_s", float)]
+    [("cycle", int), ("car_width_m", float), ("flags", int), ("gaze", int), ("dwell_since_s", float)]
     + [
         (name, float)
         for name in ("eyes_off_s", "braking", "speed_mps", "offset_m", "heading_rad", "lane_width_m")
@@ -52,25 +51,27 @@ def new_outcomes(
 
 
 @entry
-def run_cycles(outcomes: Outcomes, drive: Record, machine: Machine, samples: Samples, cycle: int) -> None:
+def run_cycles(
+    outcomes: Outcomes, monitor: Record, compiled: CompiledModel, samples: Samples, cycle: int
+) -> None:
     """Runs every cycle from this one on, and reports at those that the outcomes ask for."""
     taken = row = 0
     while row < len(outcomes.values):
         now_s = cycle / STEPS_PER_S
-        step_belief(drive, machine, now_s)
+        predict_state(monitor, compiled, now_s)
         while taken < len(samples) and samples[taken].time_s <= now_s:
-            take_sample(drive, machine.process, samples[taken], now_s)
+            take_sample(monitor, compiled.process, samples[taken], now_s)
             taken += 1
-        judge_inputs(drive, machine, now_s)
-        learn_driver(drive, machine, now_s)
+        judge_inputs(monitor, compiled, now_s)
+        learn_driver(monitor, compiled, now_s)
         if cycle >= outcomes.values[row].cycle:
-            _report_state(outcomes.values[row], drive, now_s)
-            if not (drive.findings & NO_FORECAST or math.isnan(outcomes.values[row].car_width_m)):
-                _report_forecast(outcomes, row, drive, machine, cycle)
+            _report_state(outcomes.values[row], monitor, now_s)
+            if not (monitor.flags & NO_FORECAST or math.isnan(outcomes.values[row].car_width_m)):
+                _report_forecast(outcomes, row, monitor, compiled, cycle)
             row += 1
-        if drive.findings & Finding.FILTER_RESET:
-            restart_tracker(drive.tracker)
-            start_activity(drive.activity)
+        if monitor.flags & StatusFlag.FILTER_RESET:
+            restart_estimator(monitor.estimator)
+            start_activity(monitor.activity)
         cycle += 1
 
 
@@ -81,39 +82,44 @@ def _rounded(value: float, per_unit: float) -> float:
 
 
 @kernel
-def _report_state(outcome: Record, drive: Record, now_s: float) -> None:
-    outcome.findings = drive.findings
-    outcome.gaze = drive.eyes.region if is_usable(drive.signals[GAZE], now_s) else UNKNOWN
-    outcome.spell_since_s = drive.eyes.since_s
-    outcome.eyes_off_s = _rounded(eyes_off_s(drive.eyes, now_s), 1e3)
-    outcome.braking = current(drive.signals[Quantity.BRAKING.value], now_s)
-    outcome.speed_mps = _rounded(current(drive.signals[SPEED], now_s), 1e3)
-    outcome.offset_m = _rounded(drive.tracker.belief.state[OFFSET], 1e4)
-    outcome.heading_rad = _rounded(drive.tracker.belief.state[HEADING], 1e6)
-    outcome.lane_width_m = _rounded(drive.tracker.belief.state[WIDTH], 1e3)
+def _report_state(outcome: Record, monitor: Record, now_s: float) -> None:
+    outcome.flags = monitor.flags
+    outcome.gaze = monitor.eyes.region if is_usable(monitor.signals[GAZE], now_s) else UNKNOWN
+    outcome.dwell_since_s = monitor.eyes.since_s
+    outcome.eyes_off_s = _rounded(eyes_off_s(monitor.eyes, now_s), 1e3)
+    outcome.braking = current(monitor.signals[Quantity.BRAKING.value], now_s)
+    outcome.speed_mps = _rounded(current(monitor.signals[SPEED], now_s), 1e3)
+    outcome.offset_m = _rounded(monitor.estimator.ekf.state[OFFSET], 1e4)
+    outcome.heading_rad = _rounded(monitor.estimator.ekf.state[HEADING], 1e6)
+    outcome.lane_width_m = _rounded(monitor.estimator.ekf.state[LANE_WIDTH], 1e3)
 
 
 @kernel
-def _report_forecast(outcomes: Outcomes, row: int, drive: Record, machine: Machine, cycle: int) -> None:
-    belief, process, rollout = drive.tracker.belief, machine.process, machine.rollout
-    outcome, speed_mps = outcomes.values[row], drive.signals[SPEED].value
-    steering = steering_at(machine.policy, speed_mps)
-    eyes_off_steps = (
-        GAZE_NOT_KNOWN if math.isnan(outcome.eyes_off_s) else round(outcome.eyes_off_s * STEPS_PER_S)
+def initial_state(
+    monitor: Record, compiled: CompiledModel, eyes_off_s: float, car_width_m: float
+) -> InitialState:
+    ekf, process, speed_mps = monitor.estimator.ekf, compiled.process, monitor.signals[SPEED].value
+    eyes_off_steps = GAZE_NOT_KNOWN if math.isnan(eyes_off_s) else round(eyes_off_s * STEPS_PER_S)
+    return InitialState(
+        ekf.state,
+        ekf.covariance,
+        Loop(speed_mps, process.steering_gain, steering_at(compiled.policy, speed_mps), process.disturbance),
+        Attention(eyes_off_steps, monitor.attention.chances),
+        corrected_noise_scale(monitor.track_record, noise_scale_now(monitor.activity, compiled.law)),
+        monitor.track_record.spread,
+        (ekf.state[LANE_WIDTH] - car_width_m) / 2,
     )
-    situation = Situation(
-        belief.state,
-        belief.covariance,
-        close_loop(speed_mps, process.steering_gain, steering, process.disturbance),
-        Attention(eyes_off_steps, drive.attention.chances),
-        corrected_level(drive.track_record, level_now(drive.activity, machine.law)),
-        drive.track_record.spread,
-        speed_mps,
-        (belief.state[WIDTH] - outcome.car_width_m) / 2,
-    )
-    result = forecast(rollout, machine.policy, situation, cycle)
+
+
+@kernel
+def _report_forecast(
+    outcomes: Outcomes, row: int, monitor: Record, compiled: CompiledModel, cycle: int
+) -> None:
+    outcome, rollout = outcomes.values[row], compiled.rollout
+    initial = initial_state(monitor, compiled, outcome.eyes_off_s, outcome.car_width_m)
+    result = forecast(rollout, compiled.policy, initial, cycle)
     if not math.isfinite(result.p_departure + result.p_error + result.p_if_attentive):
-        outcome.findings |= Finding.FILTER_RESET.value
+        outcome.flags |= StatusFlag.FILTER_RESET.value
         return
 
     outcome.p_departure, outcome.p_left = _rounded(result.p_departure, 1e8), _rounded(result.p_left, 1e8)

@@ -5,22 +5,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lanerisk.model.compiled import Floats
-from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.model.parameters import Model
-from lanerisk.model.policy import Policy
-from lanerisk.model.rollout import PATH_POINTS_PER_S, new_rollout
+from lanerisk.driver.dynamics import STEPS_PER_S
+from lanerisk.driver.parameters import Model
+from lanerisk.driver.policy import Policy
+from lanerisk.forecast.conditional import PATH_POINTS_PER_S, new_rollout
+from lanerisk.jit.decorators import Floats
+from lanerisk.message import Path, Risk
 from lanerisk.monitor.calibration import Calibration, apply_calibration, read_calibration
-from lanerisk.monitor.crew import MOST_CORES, run_shared
+from lanerisk.monitor.compiled_model import compile_model
 from lanerisk.monitor.cycle import Outcomes, new_outcomes
-from lanerisk.monitor.drive import new_drive
-from lanerisk.monitor.health import keep_expecting
-from lanerisk.monitor.machine import new_machine
-from lanerisk.monitor.risk import Path, Risk
+from lanerisk.monitor.diagnostics.timeout import keep_expecting
+from lanerisk.monitor.parallel import MOST_CORES, run_shared
+from lanerisk.monitor.state import new_monitor_state
 from lanerisk.monitor.status import NO_LANE, explain
-from lanerisk.monitor.warning import Warner, WarningConfig
 from lanerisk.samples import SAMPLE, Gaze, Samples
 from lanerisk.vehicle import Vehicle
+from lanerisk.warning.policy import Warner, WarningConfig
 
 LONGEST_PAUSE_CYCLES = 10 * STEPS_PER_S
 """After a longer one, or a step back in time, the drive starts afresh."""
@@ -50,26 +50,26 @@ class Monitor:
     ) -> None:
         model = model if settings.adapt else model.without_adaptation()
         self._model, self._vehicle, self._settings, self._paths = model, vehicle, settings, paths
-        self._machines = [
-            new_machine(
+        self.compiled_models = [
+            compile_model(
                 model, policy, new_rollout(policy, settings.trajectories, settings.horizon_s, settings.seed)
             )
             for _ in range(min(cores, MOST_CORES))
         ]
-        rollout = self._machines[0].rollout
+        rollout = self.compiled_models[0].rollout
         self._path_times_s = [(point + 1) / PATH_POINTS_PER_S for point in range(len(rollout.offsets_m))]
         self._path_ranks = (np.array([0.05, 0.5, 0.95]) * settings.trajectories).astype(int)
         self._first_calibration = calibration
         self._next_cycle: int | None = None
         self._seq = 0
-        self._start_drive()
+        self._start_afresh()
 
     def warm_up(self) -> None:
         """Compiles or loads the kernels, so that the first cycle is as quick as the rest."""
         self._run(np.empty(0, SAMPLE), 0, 0, 0)
 
     def calibration(self) -> Calibration:
-        return read_calibration(self.drive.tracker.belief)
+        return read_calibration(self.state.estimator.ekf)
 
     def cycles(self, samples: Samples, first_cycle: int, count: int = 1) -> list[Risk]:
         """Cycle k is at k / 25 s. `samples` are those not yet given, up to the last cycle's time.
@@ -79,9 +79,9 @@ class Monitor:
         missed = 0 if self._next_cycle is None else first_cycle - self._next_cycle
         self._seq += max(missed, 0)
         if not 0 <= missed <= LONGEST_PAUSE_CYCLES:
-            signals = self.drive.signals
-            self._start_drive()
-            keep_expecting(self.drive.signals, signals)
+            signals = self.state.signals
+            self._start_afresh()
+            keep_expecting(self.state.signals, signals)
             missed = 0
         self._next_cycle = first_cycle + count
         outcomes = self._run(samples, first_cycle, count, missed)
@@ -90,21 +90,23 @@ class Monitor:
             self._add_paths(risks, outcomes.offsets_m)
         return risks
 
-    def _start_drive(self) -> None:
-        self.drive = new_drive(self._model, self._vehicle)
+    def _start_afresh(self) -> None:
+        self.state = new_monitor_state(self._model, self._vehicle)
         if self._first_calibration:
-            apply_calibration(self.drive.tracker.belief, self._first_calibration)
+            apply_calibration(self.state.estimator.ekf, self._first_calibration)
         self._warner = Warner(self._settings.warning)
 
     def _run(self, samples: Samples, first_cycle: int, count: int, missed: int) -> Outcomes:
         cycles = np.arange(first_cycle, first_cycle + count)
-        outcomes = new_outcomes(cycles, self._vehicle.width_m, self._machines[0].rollout, self._paths)
-        run_shared(outcomes, self.drive, self._machines, np.ascontiguousarray(samples), first_cycle - missed)
+        outcomes = new_outcomes(cycles, self._vehicle.width_m, self.compiled_models[0].rollout, self._paths)
+        run_shared(
+            outcomes, self.state, self.compiled_models, np.ascontiguousarray(samples), first_cycle - missed
+        )
         return outcomes
 
     def _risk(self, outcome: tuple[Any, ...], by_second: list[float]) -> Risk:
-        cycle, car_width_m, findings, gaze, _, eyes_off_s, braking, speed_mps, *rest = outcome
-        status, reasons = explain(findings)
+        cycle, car_width_m, flags, gaze, _, eyes_off_s, braking, speed_mps, *rest = outcome
+        status, reasons = explain(flags)
         risk = Risk(
             seq=self._seq,
             time_s=cycle / STEPS_PER_S,
@@ -116,7 +118,7 @@ class Monitor:
             car_width_m=car_width_m,
             braking=None if math.isnan(braking) else braking == 1,
         )
-        if not findings & NO_LANE:
+        if not flags & NO_LANE:
             risk.offset_m, risk.heading_rad, risk.lane_width_m = rest[:3]
         if status in ("ok", "degraded"):
             risk.p_departure, risk.p_left, risk.p_right, risk.p_error, risk.p_if_attentive = rest[3:]

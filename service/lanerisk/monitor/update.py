@@ -1,123 +1,125 @@
-"""What each cycle does to the drive, before and after it takes its samples."""
+"""What each cycle does to the monitor's state, before and after it takes its samples."""
 
 import math
 
-from lanerisk.model.belief import STEERING_SCALE, WIDTH, is_finite, predict
-from lanerisk.model.compiled import Record, inlined, kernel
-from lanerisk.model.dynamics import Steering
-from lanerisk.model.level import interrupt_activity, level_now, note_activity, start_activity
-from lanerisk.model.policy import restlessness_at, steering_at
-from lanerisk.model.sensors import LEFT_LINE, RIGHT_LINE, SENSOR_COUNT
-from lanerisk.model.track_record import follow_trial
-from lanerisk.model.tracker import forget_sensors, step_tracker
-from lanerisk.model.trajectory import HEADING, OFFSET
+from lanerisk.driver.dynamics import Steering
+from lanerisk.driver.noise_scale import interrupt_activity, noise_scale_now, note_activity, start_activity
+from lanerisk.driver.policy import stationary_variance_at, steering_at
+from lanerisk.driver.state import HEADING, LANE_WIDTH, OFFSET, STEERING_SCALE
+from lanerisk.estimation.ekf import is_finite, predict
+from lanerisk.estimation.estimator import forget_sensors, step_estimator
+from lanerisk.estimation.measurements import LEFT_LINE, QUANTITY_OF, RIGHT_LINE, SENSOR_COUNT
+from lanerisk.estimation.track_record import follow_trial
+from lanerisk.jit.decorators import Record, inlined, kernel
+from lanerisk.monitor.activation import is_changing_lane, note_course, note_turn_signal
 from lanerisk.monitor.attention import follow_gaze
+from lanerisk.monitor.compiled_model import CompiledModel
 from lanerisk.monitor.diagnostics.fault_isolation import NOT_ISOLATED, diagnose, is_speed_erratic
-from lanerisk.monitor.gaze import ROAD, UNKNOWN, is_away, settle_gaze
-from lanerisk.monitor.health import CONDITION_BITS, SHORTEST_STALE_S, condition, current, is_usable
-from lanerisk.monitor.intake import GAZE, SENSORS, SPEED, TURN_SIGNAL
-from lanerisk.monitor.machine import Machine
-from lanerisk.monitor.situation import is_changing_lane, note_course, note_turn_signal
-from lanerisk.monitor.status import FIRST_CONDITION_BIT, NO_FORECAST, Finding
+from lanerisk.monitor.diagnostics.timeout import CONDITION_BITS, condition, current, is_usable
+from lanerisk.monitor.diagnostics.tuning import SHORTEST_STALE_S
+from lanerisk.monitor.gaze_debounce import ROAD, UNKNOWN, is_away, settle_gaze
+from lanerisk.monitor.intake import GAZE, SPEED, TURN_SIGNAL
+from lanerisk.monitor.status import FIRST_CONDITION_BIT, NO_FORECAST, StatusFlag
+from lanerisk.monitor.tuning import (
+    ERROR_KEPT_UNSEEN,
+    FREE_MOTOR_NOISE_RADPS,
+    FREE_NOISE_SCALE,
+    FREE_STEERING_RETURN_PER_S,
+)
 from lanerisk.samples import Quantity
 
-DIAGNOSED = tuple(quantity.value for quantity in SENSORS)
-FREE_STEERING = Steering((0.0, 0.0, -1.0), 0.1)
-FREE_AGILITY = 4.0
-"""Outside lane keeping the wheel may go anywhere, and tends back to straight."""
-GAP_KEPT_UNSEEN = 0.96
-"""Without gaze, the driver's error is taken to last about a second, as a glance does."""
+FREE_STEERING = Steering((0.0, 0.0, -FREE_STEERING_RETURN_PER_S), FREE_MOTOR_NOISE_RADPS)
 
 
 @kernel
-def step_belief(drive: Record, machine: Machine, now_s: float) -> None:
-    speed_mps = drive.signals[SPEED].value
-    if drive.findings & NO_FORECAST:
-        steering, blind, level = FREE_STEERING, GAP_KEPT_UNSEEN, 1.0
-        drive.tracker.agility = max(drive.tracker.agility, FREE_AGILITY)
+def predict_state(monitor: Record, compiled: CompiledModel, now_s: float) -> None:
+    speed_mps = monitor.signals[SPEED].value
+    if monitor.flags & NO_FORECAST:
+        steering, eyes_off, noise_scale = FREE_STEERING, ERROR_KEPT_UNSEEN, 1.0
+        monitor.estimator.process_noise_scale = max(monitor.estimator.process_noise_scale, FREE_NOISE_SCALE)
     else:
-        steering = steering_at(machine.policy, speed_mps)
-        blind = GAP_KEPT_UNSEEN if drive.eyes.region == UNKNOWN else 1.0
-        level = level_now(drive.activity, machine.law)
-    # The gap grows from the first sample of a glance, before that is confirmed.
-    if drive.eyes.region == ROAD and not is_away(drive.eyes.seen):
-        blind = 0.0
-    step_tracker(drive.tracker, machine.process, steering, speed_mps, blind, level, now_s)
-    if drive.track_record.steps:
-        record = drive.track_record
-        predict(record.unaided, machine.process, steering, speed_mps, blind, record.trial_level)
+        steering = steering_at(compiled.policy, speed_mps)
+        eyes_off = ERROR_KEPT_UNSEEN if monitor.eyes.region == UNKNOWN else 1.0
+        noise_scale = noise_scale_now(monitor.activity, compiled.law)
+    # The perception error grows from the first sample of a glance, before that is confirmed.
+    if monitor.eyes.region == ROAD and not is_away(monitor.eyes.seen):
+        eyes_off = 0.0
+    step_estimator(monitor.estimator, compiled.process, steering, speed_mps, eyes_off, noise_scale, now_s)
+    if monitor.track_record.steps:
+        record = monitor.track_record
+        predict(record.unaided, compiled.process, steering, speed_mps, eyes_off, record.trial_scale)
 
 
 @kernel
-def judge_inputs(drive: Record, machine: Machine, now_s: float) -> None:
-    signals, channels = drive.signals, drive.tracker.channels
-    _diagnose_sensors(drive, machine, now_s)
-    settle_gaze(drive.eyes, signals[GAZE], is_usable(signals[GAZE], now_s), now_s)
+def judge_inputs(monitor: Record, compiled: CompiledModel, now_s: float) -> None:
+    signals, sensors = monitor.signals, monitor.estimator.sensors
+    _diagnose_sensors(monitor, compiled, now_s)
+    settle_gaze(monitor.eyes, signals[GAZE], is_usable(signals[GAZE], now_s), now_s)
     if is_usable(signals[TURN_SIGNAL], now_s):
-        note_turn_signal(drive.situation, now_s, int(signals[TURN_SIGNAL].value))
-    state = drive.tracker.belief.state
-    note_course(drive.situation, now_s, state[OFFSET], state[HEADING] * signals[SPEED].value, state[WIDTH])
+        note_turn_signal(monitor.activation, now_s, int(signals[TURN_SIGNAL].value))
+    state = monitor.estimator.ekf.state
+    note_course(
+        monitor.activation, now_s, state[OFFSET], state[HEADING] * signals[SPEED].value, state[LANE_WIDTH]
+    )
     has_speed = is_usable(signals[SPEED], now_s)
     has_left = is_usable(signals[Quantity.LEFT_LINE_M.value], now_s)
     has_right = is_usable(signals[Quantity.RIGHT_LINE_M.value], now_s)
-    never_both = min(channels[LEFT_LINE].accepted_s, channels[RIGHT_LINE].accepted_s) == -math.inf
+    never_both = min(sensors[LEFT_LINE].accepted_s, sensors[RIGHT_LINE].accepted_s) == -math.inf
 
-    drive.findings = (
-        Finding.NO_SPEED * (not has_speed)
-        | Finding.NO_MARKINGS * (not (has_left or has_right))
-        | Finding.FILTER_RESET * (not is_finite(drive.tracker.belief))
-        | Finding.SENSORS_DISAGREE * (drive.diagnosis.faults >> NOT_ISOLATED)
-        | Finding.LOW_SPEED * (has_speed and not drive.situation.fast_enough)
-        | Finding.SIGNALLED_LANE_CHANGE * is_changing_lane(drive.situation, now_s)
-        | Finding.LANE_CENTRING * (current(signals[Quantity.ASSIST_ACTIVE.value], now_s) == 1)
-        | Finding.LANE_WIDTH_ASSUMED * (never_both and (has_left or has_right))
+    monitor.flags = (
+        StatusFlag.NO_SPEED * (not has_speed)
+        | StatusFlag.NO_MARKINGS * (not (has_left or has_right))
+        | StatusFlag.FILTER_RESET * (not is_finite(monitor.estimator.ekf))
+        | StatusFlag.SENSORS_DISAGREE * (monitor.diagnosis.faults >> NOT_ISOLATED)
+        | StatusFlag.LOW_SPEED * (has_speed and not monitor.activation.fast_enough)
+        | StatusFlag.SIGNALLED_LANE_CHANGE * is_changing_lane(monitor.activation, now_s)
+        | StatusFlag.LANE_CENTRING * (current(signals[Quantity.ASSIST_ACTIVE.value], now_s) == 1)
+        | StatusFlag.LANE_WIDTH_ASSUMED * (never_both and (has_left or has_right))
     )
     for quantity in range(len(signals)):
         found = condition(signals[quantity], now_s).value
-        drive.findings |= found << (FIRST_CONDITION_BIT + CONDITION_BITS * quantity)
+        monitor.flags |= found << (FIRST_CONDITION_BIT + CONDITION_BITS * quantity)
 
 
 @inlined
 def _raw(signal: Record, now_s: float) -> float:
-    """The latest valid reading, even if the belief refused it."""
+    """The latest valid reading, even if the filter rejected it."""
     return signal.reading if now_s - signal.arrived_s < SHORTEST_STALE_S and not signal.invalid else math.nan
 
 
 @kernel
-def _diagnose_sensors(drive: Record, machine: Machine, now_s: float) -> None:
-    diagnosis, faults = drive.diagnosis, drive.diagnosis.faults
+def _diagnose_sensors(monitor: Record, compiled: CompiledModel, now_s: float) -> None:
+    diagnosis, faults = monitor.diagnosis, monitor.diagnosis.faults
     for sensor in range(SENSOR_COUNT):
-        diagnosis.readings[sensor] = _raw(drive.signals[DIAGNOSED[sensor]], now_s)
-    gain = machine.process.steering_gain / drive.tracker.belief.first_state[STEERING_SCALE]
-    speed = drive.signals[SPEED]
+        diagnosis.readings[sensor] = _raw(monitor.signals[QUANTITY_OF[sensor]], now_s)
+    gain = compiled.process.steering_gain / monitor.estimator.ekf.x0[STEERING_SCALE]
+    speed = monitor.signals[SPEED]
     speed.implausible = is_speed_erratic(diagnosis, _raw(speed, now_s))
-    diagnose(diagnosis, current(speed, now_s) if drive.situation.fast_enough else math.nan, gain)
+    diagnose(diagnosis, current(speed, now_s) if monitor.activation.fast_enough else math.nan, gain)
     for sensor in range(SENSOR_COUNT):
-        drive.signals[DIAGNOSED[sensor]].implausible = diagnosis.faults >> sensor & 1
+        monitor.signals[QUANTITY_OF[sensor]].implausible = diagnosis.faults >> sensor & 1
     # What was learnt from a sensor before it was found out, or during a quarrel, is wrong too.
     if diagnosis.faults != faults:
-        forget_sensors(drive.tracker)
+        forget_sensors(monitor.estimator)
     if diagnosis.faults & ~faults or faults >> NOT_ISOLATED:
-        start_activity(drive.activity)
-        drive.track_record.steps = 0
+        start_activity(monitor.activity)
+        monitor.track_record.steps = 0
 
 
 @kernel
-def learn_driver(drive: Record, machine: Machine, now_s: float) -> None:
-    belief, speed_mps = drive.tracker.belief, drive.signals[SPEED].value
-    follow_gaze(drive.attention, drive.eyes, machine.habits, machine.policy, speed_mps, now_s)
-    if drive.findings & NO_FORECAST:
-        interrupt_activity(drive.activity)
-        drive.track_record.steps = 0
+def learn_driver(monitor: Record, compiled: CompiledModel, now_s: float) -> None:
+    ekf, speed_mps = monitor.estimator.ekf, monitor.signals[SPEED].value
+    follow_gaze(monitor.attention, monitor.eyes, compiled.gaze_hmm, compiled.policy, speed_mps, now_s)
+    if monitor.flags & NO_FORECAST:
+        interrupt_activity(monitor.activity)
+        monitor.track_record.steps = 0
         return
-    if machine.law.driver_spread:
-        follow_trial(drive.track_record, belief, machine.law, level_now(drive.activity, machine.law))
-    turning_rad = current(drive.signals[Quantity.YAW_RATE_RADPS.value], now_s)
-    turning_rad /= machine.process.steering_gain * speed_mps
+    if compiled.law.driver_spread:
+        follow_trial(monitor.track_record, ekf, compiled.law, noise_scale_now(monitor.activity, compiled.law))
+    turning_rad = current(monitor.signals[Quantity.YAW_RATE_RADPS.value], now_s)
+    turning_rad /= compiled.process.steering_gain * speed_mps
     if math.isnan(turning_rad):
-        turning_rad = (
-            current(drive.signals[Quantity.STEERING_RAD.value], now_s) / belief.state[STEERING_SCALE]
-        )
-    heading_square = belief.state[HEADING] ** 2 + belief.covariance[HEADING, HEADING]
-    usual, is_watching = restlessness_at(machine.policy, speed_mps), not is_away(drive.eyes.region)
-    note_activity(drive.activity, machine.law, heading_square, turning_rad, usual, is_watching)
+        turning_rad = current(monitor.signals[Quantity.STEERING_RAD.value], now_s) / ekf.state[STEERING_SCALE]
+    heading_square = ekf.state[HEADING] ** 2 + ekf.covariance[HEADING, HEADING]
+    usual, is_watching = stationary_variance_at(compiled.policy, speed_mps), not is_away(monitor.eyes.region)
+    note_activity(monitor.activity, compiled.law, heading_square, turning_rad, usual, is_watching)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias, get_args
 
-from lanerisk.monitor.risk import Level, Risk, Side, Status
+from lanerisk.message import Level, Risk, Side, Status
 
 LONGEST_HORIZON_S = 20
 GAZES = (

@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from lanerisk.model.dynamics import STEP_S
-from lanerisk.monitor.risk import Risk
+from lanerisk.driver.dynamics import STEP_S
+from lanerisk.message import Risk
 from lanerisk.outputs.publisher import Publisher
 
 JOINING_S = 0.3

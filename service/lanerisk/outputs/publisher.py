@@ -3,7 +3,7 @@
 import msgspec
 import zmq
 
-from lanerisk.monitor.risk import Risk
+from lanerisk.message import Risk
 from lanerisk.sockets import BoundSocket
 
 _LARGEST_SUBSCRIPTION_BYTES = 4096

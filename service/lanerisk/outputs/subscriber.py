@@ -9,7 +9,7 @@ import msgspec
 import zmq
 
 from lanerisk.errors import InputError
-from lanerisk.monitor.risk import Risk
+from lanerisk.message import Risk
 
 SILENCE_S = 0.25
 

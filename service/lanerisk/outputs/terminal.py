@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from lanerisk.monitor.risk import Risk
+from lanerisk.message import Risk
 from lanerisk.outputs.subscriber import Received, follow
 
 LANE_COLUMNS, BAR_COLUMNS = 15, 10

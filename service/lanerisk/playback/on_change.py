@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.inputs.profile.values import is_state
-from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.samples import SAMPLE, Gaze, Quantity, Samples
 
 TELLING_SAMPLES = 1000

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from lanerisk.config import Config, over_recorded
+from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.errors import InputError
 from lanerisk.inputs.logs.candump import read_candump
 from lanerisk.inputs.profile.decoder import Decoder
@@ -19,10 +20,9 @@ from lanerisk.inputs.profile.values import Marker
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.tables import find_header, read_table
 from lanerisk.inputs.text import read_text
-from lanerisk.model.dynamics import STEPS_PER_S
+from lanerisk.message import Risk
 from lanerisk.monitor.calibration import Calibration
 from lanerisk.monitor.monitor import Monitor
-from lanerisk.monitor.risk import Risk
 from lanerisk.outputs.drive_folder import FRAMES, MANIFEST, MESSAGES, SAMPLES, VERSION, Manifest
 from lanerisk.outputs.spreadsheet import TEXT_GUARD
 from lanerisk.playback.discovery import inputs_of, recorded_folders

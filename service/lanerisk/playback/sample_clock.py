@@ -6,10 +6,10 @@ from itertools import chain
 
 import numpy as np
 
+from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.inputs.merge import SET_BACK_S
-from lanerisk.model.dynamics import STEPS_PER_S
+from lanerisk.message import Risk
 from lanerisk.monitor.monitor import LONGEST_PAUSE_CYCLES, Monitor
-from lanerisk.monitor.risk import Risk
 from lanerisk.samples import SAMPLE, Samples
 
 CYCLES_INTO_GAP = STEPS_PER_S

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.errors import InputError
 from lanerisk.inputs.csv_reader import read_rows
-from lanerisk.model.dynamics import STEPS_PER_S
 from lanerisk.playback.discovery import DriveFiles
 from lanerisk.playback.player import Playback, open_drive
 from lanerisk.playback.sample_clock import stretches

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from lanerisk.model.compiled import Floats, Integers, Mask
-from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.monitor.situation import ACTIVE_FROM_MPS
+from lanerisk.driver.dynamics import STEPS_PER_S
+from lanerisk.jit.decorators import Floats, Integers, Mask
+from lanerisk.monitor.tuning import ACTIVE_FROM_MPS
 from lanerisk.samples import Quantity, TurnSignal
 from lanerisk.study.signals import Signals
 

@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from lanerisk.model.compiled import Floats, Integers
-from lanerisk.model.dynamics import STEP_S
-from lanerisk.monitor.drive import LEAST_QUALITY, PLAUSIBLE
-from lanerisk.monitor.health import SHORTEST_STALE_S, STALE_PERIODS
+from lanerisk.driver.dynamics import STEP_S
+from lanerisk.jit.decorators import Floats, Integers
+from lanerisk.monitor.diagnostics.tuning import SHORTEST_STALE_S, STALE_PERIODS
+from lanerisk.monitor.state import PLAUSIBLE
+from lanerisk.monitor.tuning import LEAST_QUALITY
 from lanerisk.playback.sample_clock import first_cycle_from
 from lanerisk.samples import Quantity, Samples
 from lanerisk.vehicle import Vehicle

@@ -8,12 +8,12 @@ from typing import NamedTuple, TextIO
 
 import numpy as np
 
+from lanerisk.driver.policy import FASTEST_MPS, SLOWEST_MPS
 from lanerisk.errors import InputError
+from lanerisk.forecast.predictor import COLUMNS, SITUATION
+from lanerisk.forecast.types import Forecast
 from lanerisk.inputs.csv_reader import plain_number, read_rows
-from lanerisk.model.compiled import Floats
-from lanerisk.model.policy import FASTEST_MPS, SLOWEST_MPS
-from lanerisk.model.predict import COLUMNS
-from lanerisk.model.rollout import Forecast
+from lanerisk.jit.decorators import Record
 from lanerisk.outputs.columns import Column, Table, risk_columns, unit_of
 from lanerisk.outputs.spreadsheet import guarded
 
@@ -34,8 +34,8 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 class Situations(NamedTuple):
     names: list[str]
     rows: list[list[str]]
-    values: Floats
-    """[row]: the values of COLUMNS."""
+    values: Record
+    """Rows of SITUATION."""
 
 
 def read_situations(path: Path) -> Situations:
@@ -57,11 +57,11 @@ def read_situations(path: Path) -> Situations:
     return Situations(
         [name if name in COLUMNS else own for name, own in zip(names, header.titles, strict=True)],
         kept,
-        np.array(values),
+        np.array(values).view(SITUATION)[:, 0],
     )
 
 
-def write_forecasts(situations: Situations, forecasts: Floats, file: TextIO) -> None:
+def write_forecasts(situations: Situations, forecasts: Record, file: TextIO) -> None:
     kept = _kept(situations)
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow([*(guarded(situations.names[index]) for index in kept), *Forecast._fields])
@@ -71,7 +71,7 @@ def write_forecasts(situations: Situations, forecasts: Floats, file: TextIO) -> 
         writer.writerow([*own, *(f"{p:.6g}" for p in forecast)])
 
 
-def forecast_table(situations: Situations, forecasts: Floats) -> Table:
+def forecast_table(situations: Situations, forecasts: Record) -> Table:
     """The user's own columns stay text, so that an ID such as 007 stays as it is."""
     kept = [(index, situations.names[index]) for index in _kept(situations)]
     columns = [

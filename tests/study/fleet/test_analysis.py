@@ -5,7 +5,7 @@ import statistics
 import pytest
 
 from lanerisk.inputs.profile.values import Marker
-from lanerisk.monitor.risk import Risk
+from lanerisk.message import Risk
 from lanerisk.outputs.files import Outputs
 from lanerisk.study.fleet.analysis import Analyst, write_analysis
 from support import read_rows

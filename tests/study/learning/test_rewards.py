@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from drives import known, simulated
-from lanerisk.model.parameters import Reward
-from lanerisk.model.policy import speed_rows
+from lanerisk.driver.parameters import Reward
+from lanerisk.driver.policy import speed_rows
 from lanerisk.study.learning import ioc
 from lanerisk.study.learning.baseline import fit_logistic_gaze, fit_two_point
 from lanerisk.study.learning.em import Motion
@@ -47,7 +47,7 @@ def test_from_far_off_it_matches_every_feature_and_finds_the_rewards(snippets):
 def test_the_baseline_recovers_a_two_point_driver(is_helped):
     driver = TwoPoint((0.15, 3.0, -1.2) if is_helped else (1.5, 0.3, -1.5), 0.1, is_helped)
     found = fit_two_point(known().model, exact_snippets(40, driver), is_helped)
-    assert (*found.gains, found.sigma_radps) == pytest.approx((*driver.gains, 0.1), rel=0.1)
+    assert (*found.gains, found.motor_noise_radps) == pytest.approx((*driver.gains, 0.1), rel=0.1)
 
 
 def test_the_logistic_gaze_comes_close_to_the_true_one(snippets):

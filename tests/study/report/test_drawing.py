@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from lanerisk.errors import InputError
-from lanerisk.monitor.risk import Path, Risk
+from lanerisk.message import Path, Risk
 from lanerisk.study.report import tallies, trace, wording
 from lanerisk.study.report.chart import chart
 from lanerisk.study.report.moments import riskiest_moments

@@ -6,9 +6,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from lanerisk.model import dynamics
-from lanerisk.model.parameters import Model
-from lanerisk.model.policy import SPEEDS_MPS, tabulate
+from lanerisk.driver import dynamics
+from lanerisk.driver.dynamics import Steering, steering_rate
+from lanerisk.driver.parameters import Model
+from lanerisk.driver.policy import SPEEDS_MPS, tabulate
+from lanerisk.driver.state import State
 from lanerisk_lab.arrays import Array
 from lanerisk_lab.drivers.rules import Rules
 from lanerisk_lab.world.cars import STEP_S, Action
@@ -32,8 +34,11 @@ class Mce(NamedTuple):
         (wished_mps, wheel_rad), (pedalling, steering) = memory, jax.random.split(key)
         *gains, spread_radps = (jnp.interp(view.speed_mps, SPEEDS_MPS, column) for column in self.steering.T)
         shocks = jax.random.normal(steering, (2, *wheel_rad.shape))
-        rate_radps = gains[0] * view.offset_m + gains[1] * view.heading_rad + gains[2] * wheel_rad
-        turned_rad = (rate_radps + spread_radps * shocks[0] / np.sqrt(SERVICE_STEPS)) * STEP_S
+        state, policy = (
+            State(view.offset_m, view.heading_rad, wheel_rad),
+            Steering((gains[0], gains[1], gains[2]), spread_radps),
+        )
+        turned_rad = steering_rate(state, policy, shocks[0] / np.sqrt(SERVICE_STEPS)) * STEP_S
         path_1pm = view.curvature_1pm + self.steering_gain * (wheel_rad + turned_rad / 2)
         gust_radps = self.heading_noise_rad * np.sqrt(SERVICE_STEPS) / STEP_S * shocks[1]
         pedals = Rules().act(wished_mps, view, pedalling)[1]

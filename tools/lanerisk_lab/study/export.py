@@ -3,8 +3,8 @@
 import jax
 import numpy as np
 
-from lanerisk.model import dynamics
-from lanerisk.model.parameters import Model
+from lanerisk.driver import dynamics
+from lanerisk.driver.parameters import Model
 from lanerisk.samples import Gaze, Quantity
 from lanerisk.study.simulation.sensing import Series, sense
 from lanerisk.study.simulation.truth import Course, Truth

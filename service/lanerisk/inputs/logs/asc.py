@@ -16,7 +16,7 @@ from lanerisk.inputs.logs import scanning as scan
 from lanerisk.inputs.logs.scanning import IS_DAMAGED, IS_FRAME, IS_OTHER, LINE_FEED, MISSING, Text, byte
 from lanerisk.inputs.logs.text_log import scan_blocks, scan_lines
 from lanerisk.inputs.recording import Recording
-from lanerisk.model.compiled import Record, entry, inlined, kernel, new_record
+from lanerisk.jit.decorators import Record, entry, inlined, kernel, new_record
 
 BASE_LINE = re.compile(r"^[ \t]*base\s+(hex|dec)(?:\s+timestamps\s+(\w+))?", re.IGNORECASE | re.MULTILINE)
 

@@ -10,7 +10,7 @@ import numpy as np
 from lanerisk.inputs.frames import DATA_BYTES, ERROR, EXTENDED, FRAME, ID_BITS, REMOTE, Frames
 from lanerisk.inputs.logs.scanning import Text, byte, number_bus, seconds
 from lanerisk.inputs.recording import BLOCK_BYTES, Recording
-from lanerisk.model.compiled import Record, entry, inlined, kernel
+from lanerisk.jit.decorators import Record, entry, inlined, kernel
 
 _FILE_HEADER = struct.Struct("<4xI8xQ16x8H")  # its own size, the file's size, the time of the start
 _OBJECT_HEADER = struct.Struct("<4s4xII")  # signature, size, type

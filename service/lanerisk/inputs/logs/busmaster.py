@@ -14,7 +14,7 @@ from lanerisk.inputs.logs import scanning as scan
 from lanerisk.inputs.logs.scanning import DAY_NS, IS_DAMAGED, IS_FRAME, IS_OTHER, MISSING, Text, byte
 from lanerisk.inputs.logs.text_log import scan_blocks, scan_lines
 from lanerisk.inputs.recording import Recording
-from lanerisk.model.compiled import Record, entry, inlined, kernel, new_record
+from lanerisk.jit.decorators import Record, entry, inlined, kernel, new_record
 
 _SESSION = np.dtype([(name, np.int64) for name in ("is_decimal", "mode", "start_ns", "time_ns")])
 _TIME_OF_DAY, _SINCE_CONNECTING, _INTERVAL = range(3)

@@ -23,7 +23,7 @@ from lanerisk.inputs.logs.scanning import (
 )
 from lanerisk.inputs.logs.text_log import scan_blocks, scan_lines
 from lanerisk.inputs.recording import Recording
-from lanerisk.model.compiled import Record, entry, inlined, kernel
+from lanerisk.jit.decorators import Record, entry, inlined, kernel
 
 _COLOUR = re.compile(rb"\x1b\[[\d;]*m")
 

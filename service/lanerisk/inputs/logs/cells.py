@@ -19,7 +19,7 @@ from lanerisk.inputs.logs.scanning import (
     Text,
     byte,
 )
-from lanerisk.model.compiled import Record, inlined, kernel
+from lanerisk.jit.decorators import Record, inlined, kernel
 
 SECONDS, MICROSECONDS, HEX_ID, ID, IS_EXTENDED, IS_REMOTE, IS_ERROR, TYPE = b"SMHIXRET"
 BUS_FROM_0, BUS_FROM_1, LENGTH, BASE64, HEX, HEX_CELLS, UNUSED = b"01Lbhc-"

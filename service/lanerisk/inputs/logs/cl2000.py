@@ -15,7 +15,7 @@ from lanerisk.inputs.logs import scanning as scan
 from lanerisk.inputs.logs.scanning import DAY_NS, IS_DAMAGED, IS_FRAME, IS_OTHER, LINE_FEED, Text, byte
 from lanerisk.inputs.logs.text_log import scan_blocks, scan_lines
 from lanerisk.inputs.recording import Recording
-from lanerisk.model.compiled import Record, entry, inlined, kernel, new_record
+from lanerisk.jit.decorators import Record, entry, inlined, kernel, new_record
 
 SEPARATOR_LINE = re.compile(r'^"?# Value separator: "+([\t -~])"', re.MULTILINE)
 

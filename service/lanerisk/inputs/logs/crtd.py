@@ -10,7 +10,7 @@ from lanerisk.inputs.logs import scanning as scan
 from lanerisk.inputs.logs.scanning import IS_DAMAGED, IS_FRAME, IS_OTHER, LINE_FEED, MISSING, Text, byte
 from lanerisk.inputs.logs.text_log import scan_blocks, scan_lines
 from lanerisk.inputs.recording import Recording
-from lanerisk.model.compiled import Record, entry, kernel
+from lanerisk.jit.decorators import Record, entry, kernel
 
 _R, _T = map(scan.spelling, "rt")
 

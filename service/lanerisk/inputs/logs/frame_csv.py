@@ -12,7 +12,7 @@ from lanerisk.inputs.logs import scanning as scan
 from lanerisk.inputs.logs.scanning import IS_OTHER, Text
 from lanerisk.inputs.logs.text_log import scan_blocks, scan_lines
 from lanerisk.inputs.recording import Recording
-from lanerisk.model.compiled import Record, entry, kernel, new_record
+from lanerisk.jit.decorators import Record, entry, kernel, new_record
 
 HEADER = (
     r"(?im)\b(arbitration_id|timestampepoch)\b"

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lanerisk.inputs.frames import BUS_BYTES, DATA_BYTES, EXTENDED, ID_BITS, LARGEST_STANDARD_ID
-from lanerisk.model.compiled import Record, inlined, kernel
+from lanerisk.jit.decorators import Record, inlined, kernel
 
 Text: TypeAlias = NDArray[np.uint8]
 

@@ -12,7 +12,7 @@ import numpy as np
 from lanerisk.inputs.frames import FRAME, Frames
 from lanerisk.inputs.logs.scanning import IS_DAMAGED, IS_FRAME, IS_OTHER, LINE_FEED, Text, byte, skip_spaces
 from lanerisk.inputs.recording import Recording
-from lanerisk.model.compiled import Record, inlined, new_record
+from lanerisk.jit.decorators import Record, inlined, new_record
 
 _TALLY = np.dtype([(name, np.int64) for name in ("frames", "lines", "damaged", "first_damaged", "heading")])
 

@@ -10,7 +10,7 @@ from lanerisk.inputs.logs import scanning as scan
 from lanerisk.inputs.logs.scanning import IS_DAMAGED, IS_FRAME, IS_OTHER, LINE_FEED, MISSING, Text, byte
 from lanerisk.inputs.logs.text_log import scan_blocks, scan_lines
 from lanerisk.inputs.recording import Recording
-from lanerisk.model.compiled import Record, entry, inlined, kernel, new_record
+from lanerisk.jit.decorators import Record, entry, inlined, kernel, new_record
 
 # PEAK's letters: Offset in ms, Type, Bus, ID, L for a DLC or l for a length, and Data. The rest are skipped.
 _OFFSET, _TYPE, _BUS, _ID, _DLC, _LENGTH, _DATA = b"OTBILlD"

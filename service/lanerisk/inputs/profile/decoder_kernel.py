@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from lanerisk.inputs.frames import BUS_BYTES, Frames
 from lanerisk.inputs.profile.formula import evaluate
-from lanerisk.model.compiled import Record, entry, inlined
+from lanerisk.jit.decorators import Record, entry, inlined
 from lanerisk.samples import Samples
 
 NONE = -1

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lanerisk.model.compiled import inlined
+from lanerisk.jit.decorators import inlined
 
 
 class Op(IntEnum):

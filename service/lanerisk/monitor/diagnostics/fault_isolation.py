@@ -4,26 +4,30 @@ import math
 
 import numpy as np
 
-from lanerisk.model.compiled import Floats, Record, kernel
-from lanerisk.model.dynamics import STEP_S
-from lanerisk.model.sensors import SENSOR_COUNT
+from lanerisk.driver.dynamics import STEP_S
+from lanerisk.estimation.measurements import SENSOR_COUNT
+from lanerisk.jit.decorators import Floats, Record, kernel
 from lanerisk.monitor.diagnostics.motion import SMOOTHED, lateral_motion, smooth_reading
 from lanerisk.monitor.diagnostics.plausibility import (
-    LEFT,
+    LEFT_BIT,
     PARITY,
     RELATIONS,
-    RIGHT,
-    SPEED,
+    RIGHT_BIT,
+    SPEED_BIT,
     check_relations,
     suspects,
 )
-from lanerisk.monitor.diagnostics.stuck_signal import LAG_S, STUCK, check_stuck, note_reading
+from lanerisk.monitor.diagnostics.stuck_signal import STUCK, check_stuck, note_reading
+from lanerisk.monitor.diagnostics.tuning import (
+    BACK_OFF,
+    LAG_S,
+    LONGEST_HEALING_S,
+    RELAPSE_S,
+    SHORTEST_HEALING_S,
+)
 
 NOT_ISOLATED = SENSOR_COUNT
 """The verdict after those on each sensor: a fault, but it cannot be told whose, or it is the speed's."""
-SHORTEST_HEALING_S, LONGEST_HEALING_S, BACK_OFF = 0.25, 25.0, 6.0
-RELAPSE_S = 4.0
-"""A sensor that fails again this soon must pass for BACK_OFF times as long, so that it does not flap."""
 
 DIAGNOSIS = np.dtype(
     [
@@ -62,7 +66,9 @@ def diagnose(diagnosis: Record, speed_mps: float, steering_gain: float) -> None:
     check_relations(diagnosis.parities, motion, speed_mps)
     if not math.isnan(speed_mps):
         failing = (
-            erratic | diagnosis.stuck.sensors | _isolate(diagnosis.parities, diagnosis.faults & ~SPEED, still)
+            erratic
+            | diagnosis.stuck.sensors
+            | _isolate(diagnosis.parities, diagnosis.faults & ~SPEED_BIT, still)
         )
         diagnosis.faults = _heal(diagnosis.passed_s, diagnosis.healing_s, failing, silent)
 
@@ -81,16 +87,16 @@ def _isolate(parities: Record, known: int, still: int) -> int:
         suspected = suspects(parities[relation], relation)
         if math.isnan(parities[relation].trends[0]):  # a gap in its readings clears nobody, nor accuses
             suspected &= known
-        if suspected & still & (LEFT | RIGHT):  # a frozen camera must not get a sound sensor left out
-            suspected &= still & (LEFT | RIGHT)
+        if suspected & still & (LEFT_BIT | RIGHT_BIT):  # a frozen camera must not get a sound sensor left out
+            suspected &= still & (LEFT_BIT | RIGHT_BIT)
             known |= suspected
         explaining |= suspected & known
         if suspected and not suspected & known:
             common &= suspected
     if common == -1:
         return explaining
-    if common & (LEFT | RIGHT) == LEFT | RIGHT:  # they vouch for each other
-        common &= ~(LEFT | RIGHT)
+    if common & (LEFT_BIT | RIGHT_BIT) == LEFT_BIT | RIGHT_BIT:  # they vouch for each other
+        common &= ~(LEFT_BIT | RIGHT_BIT)
     return explaining | (common if common and not common & (common - 1) else 1 << NOT_ISOLATED)
 
 

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from lanerisk.model.compiled import Record, kernel
+from lanerisk.jit.decorators import Record, kernel
+from lanerisk.monitor.diagnostics.tuning import LEAST_REVERSALS, TREMBLE_MEMORY_S
 from lanerisk.samples import Quantity
 
 LONGEST_STILL_S = {
@@ -17,9 +18,6 @@ LONGEST_STILL_S = {
 }
 """At speed, no 100-Car marking stands still for over 1.2 s. The other signals can rightly do so for long."""
 
-TREMBLE_MEMORY_S = 5.0
-LEAST_REVERSALS = 5.0
-"""Within that memory. A coarse or noise-free signal has fewer, and may stand still as long as it likes."""
 
 STILLNESS = np.dtype([(name, float) for name in ("longest_s", "value", "since_s", "step", "reversals")])
 

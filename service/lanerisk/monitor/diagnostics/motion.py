@@ -9,25 +9,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.model.compiled import Floats, Record, inlined, kernel
-from lanerisk.model.dynamics import STEP_S
-from lanerisk.model.sensors import (
+from lanerisk.driver.dynamics import STEP_S
+from lanerisk.estimation.measurements import (
     CURVATURE_SENSOR,
     HEADING_SENSOR,
+    LARGEST_STEP,
     LEFT_LINE,
     RIGHT_LINE,
     STEERING_SENSOR,
     YAW_RATE_SENSOR,
 )
+from lanerisk.jit.decorators import Floats, Record, inlined, kernel
+from lanerisk.monitor.diagnostics.tuning import (
+    ERRATIC_JUMPS,
+    JUMP_MEMORY_S,
+    LARGEST_SPEED_STEP_MPS,
+    MEDIAN_CYCLES,
+    SETTLING_S,
+    STAGE_S,
+    STEADY_JUMPS,
+)
 
-MEDIAN_CYCLES = 7
-"""Enough to remove one spike of a camera at 8 Hz."""
-STAGE_S = 0.25
-SETTLING_S = 1.2
-LARGEST_STEPS = 0.3, 0.3, 0.03, 0.002, 0.2, 0.08, 4.0
-"""By sensor and then for speed, each in its unit. No car moves so far between two samples."""
-JUMP_MEMORY_S, ERRATIC_JUMPS, STEADY_JUMPS = 0.6, 4.0, 2.0
-"""A spike is two jumps, so two spikes are not yet erratic."""
+LARGEST_STEPS = *LARGEST_STEP, LARGEST_SPEED_STEP_MPS
 
 SMOOTHED = np.dtype(
     [

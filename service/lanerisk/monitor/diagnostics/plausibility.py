@@ -8,44 +8,50 @@ import math
 
 import numpy as np
 
-from lanerisk.model.compiled import Record, inlined, kernel
-from lanerisk.model.dynamics import STEP_S
-from lanerisk.model.sensors import SENSOR_COUNT
+from lanerisk.driver.dynamics import STEP_S
+from lanerisk.estimation.measurements import SENSOR_COUNT
+from lanerisk.jit.decorators import Record, inlined, kernel
 from lanerisk.monitor.diagnostics.motion import Motion, either
+from lanerisk.monitor.diagnostics.tuning import (
+    BASELINE_S,
+    CLEAR_CORRELATION,
+    EXACT_RATIO,
+    FAULTY_BASELINE_S,
+    FLIPPED_CORRELATION,
+    GAIN_MEMORY_S,
+    LEAST_EVIDENCE,
+    LEAST_MOTION,
+    LOST_CORRELATION,
+    MOST_MOTION,
+    MOST_SCATTER,
+    RESIDUAL_DEBOUNCE_S,
+    SCATTERS,
+    SIGN_MEMORY_S,
+    STEERED_RATIO,
+    TREND_S,
+    UNSEEN_BEND_MPS2,
+    UPRIGHT_CORRELATION,
+    WRONG_SPEED_RATIO,
+)
 
-LEFT, RIGHT, HEADING, CURVATURE, STEERING, YAW_RATE, SPEED = (1 << bit for bit in range(SENSOR_COUNT + 1))
+LEFT_BIT, RIGHT_BIT, HEADING_BIT, CURVATURE_BIT, STEERING_BIT, YAW_RATE_BIT, *_, SPEED_BIT = (
+    1 << bit for bit in range(SENSOR_COUNT + 1)
+)
 """A bit for each sensor, in their order."""
-EXACT, STEERED = 1.5, 3.0
-"""How far apart the two sides' sizes may be. A steering gain is known only roughly."""
 
 RELATIONS = np.array(
     [
         # The sensors whose fault would break it, the residual allowed in m/s or m/s², and the ratio allowed.
-        (LEFT | RIGHT, math.inf, 1.7),  # a lane can widen quickly
-        (LEFT | HEADING | SPEED, 0.25, EXACT),
-        (RIGHT | HEADING | SPEED, 0.25, EXACT),
-        (YAW_RATE | STEERING | SPEED, 0.3, STEERED),
-        (YAW_RATE | HEADING | CURVATURE, 0.3, EXACT),
-        (STEERING | HEADING | CURVATURE | SPEED, 0.3, STEERED),
-        (YAW_RATE | LEFT | RIGHT | CURVATURE | SPEED, 0.4, EXACT),
-        (STEERING | LEFT | RIGHT | CURVATURE | SPEED, 0.4, STEERED),
+        (LEFT_BIT | RIGHT_BIT, math.inf, 1.7),  # a lane can widen quickly
+        (LEFT_BIT | HEADING_BIT | SPEED_BIT, 0.25, EXACT_RATIO),
+        (RIGHT_BIT | HEADING_BIT | SPEED_BIT, 0.25, EXACT_RATIO),
+        (YAW_RATE_BIT | STEERING_BIT | SPEED_BIT, 0.3, STEERED_RATIO),
+        (YAW_RATE_BIT | HEADING_BIT | CURVATURE_BIT, 0.3, EXACT_RATIO),
+        (STEERING_BIT | HEADING_BIT | CURVATURE_BIT | SPEED_BIT, 0.3, STEERED_RATIO),
+        (YAW_RATE_BIT | LEFT_BIT | RIGHT_BIT | CURVATURE_BIT | SPEED_BIT, 0.4, EXACT_RATIO),
+        (STEERING_BIT | LEFT_BIT | RIGHT_BIT | CURVATURE_BIT | SPEED_BIT, 0.4, STEERED_RATIO),
     ]
 )
-UNSEEN_BEND_MPS2 = 3.0
-"""Without curvature: more than a road's bends can change in TREND_S."""
-BASELINE_S, FAULTY_BASELINE_S = 8.0, 60.0
-"""How quickly an offset between the sides becomes the new bias."""
-DEBOUNCE_S = 0.4
-SCATTERS, MOST_SCATTER = 5.0, 0.15
-"""A noisy pair is allowed this many of its mean absolute residuals, in place of the table's."""
-TREND_S, MEMORY_S = 1.5, 10.0
-LEAST_MOTION, MOST_MOTION = 0.025, 0.12
-"""In m/s or m/s². Less is no evidence, and more counts as this much, so that a spike decides nothing."""
-CLEAR_CORRELATION, LOST_CORRELATION = 0.8, 0.5
-SIGN_MEMORY_S, FLIPPED_CORRELATION, UPRIGHT_CORRELATION = 30.0, -0.28, -0.1
-"""Unseen bends leave only the sign to check. No 100-Car clip falls under -0.15."""
-WRONG_SPEED_RATIO = 4.0
-"""A speed in km/h is 3.6 times too large."""
 
 PARITY = np.dtype(
     [
@@ -83,7 +89,7 @@ def check_relations(parities: Record, motion: Motion, speed_mps: float) -> None:
     )
     for relation in range(len(RELATIONS)):
         parity, (a, b, slack) = parities[relation], sides[relation]
-        is_bend_unseen = math.isnan(motion.bend_mps2) and int(RELATIONS[relation, 0]) & CURVATURE > 0
+        is_bend_unseen = math.isnan(motion.bend_mps2) and int(RELATIONS[relation, 0]) & CURVATURE_BIT > 0
         if math.isnan(a + b + parity.trends[0]) or is_bend_unseen != parity.is_bend_unseen:
             parity.trends[0], parity.trends[1], parity.is_bend_unseen = a + 0 * b, b, is_bend_unseen
             parity.failing_s, parity.has_residual = 0.0, False
@@ -118,16 +124,18 @@ def _check_residual(
         2 * abs(1 - parity.baseline_speed_mps / speed_mps) * max(abs(a), abs(b))
     )  # biases grow with speed
     a, b = _high_pass(parity.baselines, a, b, memory_s)
-    if parity.gain and ratio > EXACT:
-        a, ratio = a / parity.gain, EXACT
+    if parity.gain and ratio > EXACT_RATIO:
+        a, ratio = a / parity.gain, EXACT_RATIO
     smaller = min(abs(a), abs(b)) * (a * b > 0)
     _debounce(parity, abs(a - b) > allowed + (ratio - 1) * smaller)
 
 
 @inlined
 def _debounce(parity: Record, fails: bool) -> None:
-    parity.failing_s = min(max(parity.failing_s + (STEP_S if fails else -STEP_S), 0.0), DEBOUNCE_S)
-    parity.has_residual = parity.failing_s > (0.0 if parity.has_residual else DEBOUNCE_S - STEP_S / 2)
+    parity.failing_s = min(max(parity.failing_s + (STEP_S if fails else -STEP_S), 0.0), RESIDUAL_DEBOUNCE_S)
+    parity.has_residual = parity.failing_s > (
+        0.0 if parity.has_residual else RESIDUAL_DEBOUNCE_S - STEP_S / 2
+    )
 
 
 @kernel
@@ -137,14 +145,14 @@ def _correlation(parity: Record, a: float, b: float, memory_s: float) -> float:
     for index, product in enumerate((a * a, a * b, b * b)):
         moments[index] += STEP_S / memory_s * (weight * product - moments[index])
     parity.evidence_s += STEP_S
-    if parity.evidence_s < 0.6 * memory_s or moments[0] + moments[2] < LEAST_MOTION**2:
+    if parity.evidence_s < LEAST_EVIDENCE * memory_s or moments[0] + moments[2] < LEAST_MOTION**2:
         return math.nan
     return moments[1] / math.sqrt(moments[0] * moments[2] + 1e-30)
 
 
 @kernel
 def _check_gain(parity: Record, a: float, b: float, ratio: float) -> None:
-    correlation = _correlation(parity, a, b, MEMORY_S)
+    correlation = _correlation(parity, a, b, GAIN_MEMORY_S)
     gain = math.copysign(math.sqrt(parity.moments[0] / (parity.moments[2] + 1e-30)), correlation)
     if abs(correlation) < LOST_CORRELATION or (correlation > 0 and 1 / ratio < gain < ratio):
         parity.wrong_gain = 0.0
@@ -170,4 +178,6 @@ def suspects(parity: Record, relation: int) -> int:
     if not (parity.has_residual or parity.wrong_gain):
         return 0
     is_speed_cleared = not 1 / WRONG_SPEED_RATIO < parity.wrong_gain < WRONG_SPEED_RATIO
-    return int(RELATIONS[relation, 0]) & ~(SPEED * is_speed_cleared | CURVATURE * parity.is_bend_unseen)
+    return int(RELATIONS[relation, 0]) & ~(
+        SPEED_BIT * is_speed_cleared | CURVATURE_BIT * parity.is_bend_unseen
+    )

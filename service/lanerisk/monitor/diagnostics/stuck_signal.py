@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from lanerisk.model.compiled import Record, kernel
-from lanerisk.model.dynamics import STEP_S
-from lanerisk.model.sensors import (
+from lanerisk.driver.dynamics import STEP_S
+from lanerisk.estimation.measurements import (
     CURVATURE_SENSOR,
     HEADING_SENSOR,
     LEFT_LINE,
@@ -15,7 +14,15 @@ from lanerisk.model.sensors import (
     STEERING_SENSOR,
     YAW_RATE_SENSOR,
 )
+from lanerisk.jit.decorators import Record, kernel
 from lanerisk.monitor.diagnostics.motion import Motion, either
+from lanerisk.monitor.diagnostics.tuning import (
+    HEADING_BIAS_MEMORY_S,
+    HEADING_BIAS_SETTLED_S,
+    LAG_S,
+    RESOLUTIONS,
+    STEADY_MPS2,
+)
 
 CHECKS = np.array(
     [
@@ -32,13 +39,6 @@ CHECKS = np.array(
         (YAW_RATE_SENSOR, 0.12, 5.0),
     ]
 )
-LAG_S = 0.8
-"""Of the smoothing. Until then the others still show how the sensor itself last moved."""
-RESOLUTIONS = 1.5
-"""A coarse sensor may stand still while the truth moves by this many of its steps."""
-HEADING_BIAS_MEMORY_S, HEADING_BIAS_SETTLED_S = 30.0, 4.0
-STEADY_MPS2 = 0.25
-"""With less acceleration across the lane, the car's turning is the road's."""
 
 STUCK = np.dtype(
     [

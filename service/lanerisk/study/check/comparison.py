@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.model.compiled import Floats
+from lanerisk.jit.decorators import Floats
 from lanerisk.study.check.motion import GRID_S
 
 BLOCK_S = 4.0

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lanerisk.driver.policy import FASTEST_MPS
 from lanerisk.inputs.profile.loader import Profile
 from lanerisk.inputs.profile.schema import TABLES
 from lanerisk.inputs.profile.units import units_of
-from lanerisk.model.compiled import Floats
-from lanerisk.model.policy import FASTEST_MPS
+from lanerisk.jit.decorators import Floats
 from lanerisk.samples import Quantity
 from lanerisk.study.check.blame import Clue, explain, explain_signs
 from lanerisk.study.check.motion import (

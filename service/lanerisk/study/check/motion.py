@@ -12,8 +12,8 @@ from typing import TypeAlias
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from lanerisk.model.compiled import Floats
-from lanerisk.monitor.drive import LEAST_QUALITY
+from lanerisk.jit.decorators import Floats
+from lanerisk.monitor.tuning import LEAST_QUALITY
 from lanerisk.samples import Quantity, Samples
 from lanerisk.vehicle import Vehicle
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lanerisk.model.compiled import Floats
+from lanerisk.jit.decorators import Floats
 from lanerisk.samples import Quantity
 from lanerisk.study.check.comparison import Comparison, compare
 from lanerisk.study.check.motion import LINES, Signals, accelerations, rate_of, smoothed

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.model.compiled import Floats
+from lanerisk.jit.decorators import Floats
 from lanerisk.samples import Quantity, Samples
 from lanerisk.study.check.motion import (
     GRID_S,

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from lanerisk.inputs.profile.values import is_state
-from lanerisk.model.compiled import Floats
-from lanerisk.monitor.drive import LEAST_QUALITY
-from lanerisk.monitor.health import SHORTEST_STALE_S, STALE_PERIODS
+from lanerisk.jit.decorators import Floats
+from lanerisk.monitor.diagnostics.tuning import SHORTEST_STALE_S, STALE_PERIODS
+from lanerisk.monitor.tuning import LEAST_QUALITY
 from lanerisk.samples import SAMPLE, Gaze, Quantity, Samples
 from lanerisk.study.check.motion import LONGEST_S, MARKINGS, SLOWEST_MPS
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from lanerisk.driver.policy import FASTEST_MPS
 from lanerisk.inputs.profile.loader import Profile
 from lanerisk.inputs.profile.values import is_state
-from lanerisk.model.policy import FASTEST_MPS
-from lanerisk.monitor.situation import ACTIVE_FROM_MPS
+from lanerisk.monitor.tuning import ACTIVE_FROM_MPS
 from lanerisk.samples import Gaze, Quantity
 from lanerisk.study.check.advice import Adviser, edit
 from lanerisk.study.check.alignment import Alignment

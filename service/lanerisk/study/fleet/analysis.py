@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from lanerisk.inputs.profile.values import Marker
-from lanerisk.monitor.risk import Risk
+from lanerisk.message import Risk
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.kinds import Kind, table_of
 from lanerisk.outputs.spreadsheet import guarded

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lanerisk.errors import InputError
-from lanerisk.monitor.risk import Risk
+from lanerisk.message import Risk
 from lanerisk.outputs.columns import risk_table
 from lanerisk.outputs.formats import save_table
 from lanerisk.playback.discovery import DriveFiles, outputs_for

@@ -5,9 +5,9 @@ from collections import Counter, deque
 
 from msgspec import Struct
 
-from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.monitor.gaze import LONGEST_BLINK_S, SHORTEST_LOOK_S
-from lanerisk.monitor.risk import Risk
+from lanerisk.driver.dynamics import STEPS_PER_S
+from lanerisk.message import LONGEST_BLINK_S, Risk
+from lanerisk.monitor.tuning import SHORTEST_LOOK_S
 
 LONG_GLANCE_S = 2.0
 LANE_CHANGE_JUMP_M = 2.0

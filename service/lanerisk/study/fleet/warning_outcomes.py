@@ -4,9 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lanerisk.model.dynamics import STEP_S
-from lanerisk.monitor.gaze import SHORTEST_LOOK_S
-from lanerisk.monitor.risk import Risk
+from lanerisk.driver.dynamics import STEP_S
+from lanerisk.message import Risk
+from lanerisk.monitor.tuning import SHORTEST_LOOK_S
 
 FOLLOWED_S = 5.0
 """How long after a warning has ended its outcome is judged."""

@@ -7,10 +7,10 @@ import numpy as np
 import scipy.optimize
 from scipy.special import expit
 
-from lanerisk.model.compiled import Floats
-from lanerisk.model.dynamics import STEP_S
-from lanerisk.model.parameters import Model
-from lanerisk.model.policy import SPEEDS_MPS, TABULATED_GLANCE_STEPS, gap_covariances, speed_rows
+from lanerisk.driver.dynamics import STEP_S
+from lanerisk.driver.parameters import Model
+from lanerisk.driver.policy import SPEEDS_MPS, TABULATED_GLANCE_STEPS, error_covariances, speed_rows
+from lanerisk.jit.decorators import Floats
 from lanerisk.study.learning.snippets import Snippets
 from lanerisk.study.simulation.driver import NEAR_POINT_M, TwoPoint, two_point_cues
 
@@ -41,13 +41,13 @@ def fit_two_point(model: Model, snippets: Snippets, is_helped: bool) -> TwoPoint
         return lambda weights: ((w := np.r_[weights, -1]) @ gram @ w / 2, (gram @ w)[:3])
 
     weights = _lasso(loss_on, np.ones(3), len(moments))
-    sigma_radps = scales[3] * np.sqrt(2 * loss_on(slice(None))(weights)[0])
-    return TwoPoint(tuple((weights * scales[3] / scales[:3]).tolist()), float(sigma_radps), is_helped)
+    motor_noise_radps = scales[3] * np.sqrt(2 * loss_on(slice(None))(weights)[0])
+    return TwoPoint(tuple((weights * scales[3] / scales[:3]).tolist()), float(motor_noise_radps), is_helped)
 
 
 def fit_logistic_gaze(model: Model, snippets: Snippets) -> Floats:
     """Returns a policy's `on_road_next`. The odds of staying away go by λ₂ + tr(ΛΣ_d)."""
-    gaps = np.array([gap_covariances(model, speed, TABULATED_GLANCE_STEPS + 1) for speed in SPEEDS_MPS])
+    gaps = np.array([error_covariances(model, speed, TABULATED_GLANCE_STEPS + 1) for speed in SPEEDS_MPS])
     cues = np.stack([np.ones(gaps.shape[:2]), gaps[..., 0, 0], gaps[..., 0, 1], gaps[..., 1, 1]], axis=-1)
     steps, is_back = snippets.eyes_off_steps[:, :-1], snippets.eyes_off_steps[:, 1:] == 0
     is_away = steps > 0

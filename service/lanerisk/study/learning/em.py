@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.model.compiled import Floats
-from lanerisk.model.dynamics import STEP_S
-from lanerisk.model.sensors import STEERING_SENSOR
+from lanerisk.driver.dynamics import STEP_S
+from lanerisk.estimation.measurements import STEERING_SENSOR
+from lanerisk.jit.decorators import Floats
 from lanerisk.study.learning import kinematics as car
 from lanerisk.study.learning.kinematics import SHOCKS, SIZE, Kinematics
 from lanerisk.study.learning.rts import smooth

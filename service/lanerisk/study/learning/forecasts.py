@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from lanerisk.model.compiled import Floats, Integers, Mask, Record
-from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.model.parameters import Model
-from lanerisk.model.policy import tabulate
-from lanerisk.model.rollout import new_rollout
+from lanerisk.driver.dynamics import STEPS_PER_S
+from lanerisk.driver.parameters import Model
+from lanerisk.driver.policy import tabulate
+from lanerisk.forecast.conditional import new_rollout
+from lanerisk.jit.decorators import Floats, Integers, Mask, Record
+from lanerisk.monitor.compiled_model import CompiledModel, compile_model
 from lanerisk.monitor.cycle import Outcomes, new_outcomes, run_cycles
-from lanerisk.monitor.drive import new_drive
-from lanerisk.monitor.machine import Machine, new_machine
+from lanerisk.monitor.state import new_monitor_state
 from lanerisk.monitor.status import NO_FORECAST
 from lanerisk.study.drives import Drive
 
@@ -54,24 +54,24 @@ def pose_questions(drive: Drive, generator: np.random.Generator) -> Questions:
 
 
 def forecast_at(
-    model: Model, machine: Machine, drive: Drive, cycles: Integers, car_widths_m: float | Floats
+    model: Model, compiled: CompiledModel, drive: Drive, cycles: Integers, car_widths_m: float | Floats
 ) -> Outcomes:
-    outcomes = new_outcomes(cycles, car_widths_m, machine.rollout)
-    run_cycles(outcomes, new_drive(model, drive.vehicle), machine, drive.samples, drive.cycles[0])
-    outcomes.p_by_second[outcomes.values["findings"] & NO_FORECAST != 0] = np.nan
+    outcomes = new_outcomes(cycles, car_widths_m, compiled.rollout)
+    run_cycles(outcomes, new_monitor_state(model, drive.vehicle), compiled, drive.samples, drive.cycles[0])
+    outcomes.p_by_second[outcomes.values["flags"] & NO_FORECAST != 0] = np.nan
     return outcomes
 
 
 def watch(model: Model, drives: Iterable[Drive]) -> Iterator[Record]:
     """The outcome of every cycle of each drive, without forecasts."""
     policy = tabulate(model)
-    machine = new_machine(model, policy, new_rollout(policy, 10, HORIZON_S, 0))
-    return (forecast_at(model, machine, drive, drive.cycles, np.nan).values for drive in drives)
+    compiled = compile_model(model, policy, new_rollout(policy, 10, HORIZON_S, 0))
+    return (forecast_at(model, compiled, drive, drive.cycles, np.nan).values for drive in drives)
 
 
-def hazards(model: Model, machine: Machine, questions: Questions) -> Floats:
+def hazards(model: Model, compiled: CompiledModel, questions: Questions) -> Floats:
     """The chance of leaving in each second that is asked about, given that the car has stayed so far."""
-    outcomes = forecast_at(model, machine, questions.drive, questions.cycles, questions.car_widths_m)
+    outcomes = forecast_at(model, compiled, questions.drive, questions.cycles, questions.car_widths_m)
     stayed = 1 - np.c_[np.zeros(len(questions.cycles)), outcomes.p_by_second] + 1e-6
     hazard = np.nan_to_num(1 - stayed[:, 1:] / stayed[:, :-1], nan=0.05)[questions.is_asked]
     return LEAST_HAZARD + (1 - 20 * LEAST_HAZARD) * hazard.clip(0, 1)

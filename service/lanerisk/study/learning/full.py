@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import msgspec
 import numpy as np
 
-from lanerisk.model.parameters import Adaptation, Level, Model, Noise, Preference, Road
-from lanerisk.model.policy import tabulate
+from lanerisk.driver.parameters import Adaptation, Level, Model, Noise, Preference, Road
+from lanerisk.driver.policy import tabulate
 from lanerisk.study.drives import Drive
 from lanerisk.study.learning import refine
 from lanerisk.study.learning.forecasts import watch
-from lanerisk.study.learning.gaze_modes import find_spells, fit_modes
+from lanerisk.study.learning.gaze_modes import find_dwells, fit_modes
 from lanerisk.study.learning.paper import Fit, fit_paper
 
 _PAPER_ROUNDS, _GAZE_ROUNDS = 20, 4
@@ -29,11 +29,11 @@ def fit_full(drives: Sequence[Drive], advance: Callable[[float], None] = lambda 
 def fit_beyond(model: Model, drives: Sequence[Drive], advance: Callable[[float], None]) -> Model:
     """What is 0 in the given model stays switched off."""
     policy = tabulate(model)
-    spells = np.concatenate([find_spells(outcomes) for outcomes in watch(model, drives)])
-    model = fit_modes(model, policy, spells)
+    dwells = np.concatenate([find_dwells(outcomes) for outcomes in watch(model, drives)])
+    model = fit_modes(model, policy, dwells)
     advance(_GAZE_ROUNDS / _ROUNDS)
     model = refine.refine(model, tabulate(model), drives, lambda: advance(1 / _ROUNDS))
-    model = fit_modes(model, policy, spells)  # the new noise has changed what a glance costs
+    model = fit_modes(model, policy, dwells)  # the new noise has changed what a glance costs
     advance(_GAZE_ROUNDS / _ROUNDS)
     return model
 

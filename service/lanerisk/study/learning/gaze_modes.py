@@ -7,16 +7,16 @@ import numpy as np
 import scipy.optimize
 from scipy.special import expit, logsumexp, softmax
 
-from lanerisk.model.compiled import Floats, Record, entry
-from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.model.modes import NO_REGION, REGIONS, Habits, habits_of, weigh_spell
-from lanerisk.model.parameters import Gaze, Mode, Model
-from lanerisk.model.policy import SPEEDS_MPS, Policy, solve_steering, tabulate_gaze
+from lanerisk.driver.dynamics import STEPS_PER_S
+from lanerisk.driver.gaze_hmm import NO_REGION, REGIONS, Dwell, GazeHmm, gaze_hmm_of, weigh_dwell
+from lanerisk.driver.parameters import Gaze, Mode, Model
+from lanerisk.driver.policy import SPEEDS_MPS, Policy, solve_steering, tabulate_gaze
+from lanerisk.jit.decorators import Floats, Record, entry
 from lanerisk.monitor.attention import REGION_OF
-from lanerisk.monitor.gaze import UNKNOWN
-from lanerisk.monitor.status import Finding
+from lanerisk.monitor.gaze_debounce import UNKNOWN
+from lanerisk.monitor.status import StatusFlag
 
-SPELL = np.dtype(
+DWELL = np.dtype(
     [(name, int) for name in ("steps", "region")]
     + [("speed_mps", float)]
     + [(name, bool) for name in ("is_away", "has_ended", "is_first")],
@@ -43,38 +43,38 @@ _ROWS_PER_SPEED = 8
 """The search solves the policy at every eighth speed of the table."""
 
 
-def find_spells(outcomes: Record) -> Record:
+def find_dwells(outcomes: Record) -> Record:
     """From the outcome of every cycle of a drive."""
-    is_driving = outcomes["findings"] & (Finding.LOW_SPEED | Finding.NO_SPEED) == 0
+    is_driving = outcomes["flags"] & (StatusFlag.LOW_SPEED | StatusFlag.NO_SPEED) == 0
     rows = np.flatnonzero(is_driving & (outcomes["gaze"] != UNKNOWN))
     seen = outcomes[rows]
     follows = np.diff(rows, append=-1) == 1
-    lasts = np.flatnonzero(~follows | (np.diff(seen["spell_since_s"], append=np.nan) != 0))
-    last, spells = seen[lasts], np.zeros(len(lasts), SPELL)
-    until_s = np.where(follows[lasts], np.roll(last["spell_since_s"], -1), last["cycle"] / STEPS_PER_S)
-    spells["steps"] = np.rint((until_s - last["spell_since_s"]) * STEPS_PER_S).clip(1)
-    spells["region"], spells["speed_mps"] = np.take(REGION_OF, last["gaze"]), last["speed_mps"]
-    spells["is_away"], spells["has_ended"] = last["eyes_off_s"] > 0, follows[lasts]
-    spells["is_first"] = ~np.roll(follows[lasts], 1)
-    return spells
+    lasts = np.flatnonzero(~follows | (np.diff(seen["dwell_since_s"], append=np.nan) != 0))
+    last, dwells = seen[lasts], np.zeros(len(lasts), DWELL)
+    until_s = np.where(follows[lasts], np.roll(last["dwell_since_s"], -1), last["cycle"] / STEPS_PER_S)
+    dwells["steps"] = np.rint((until_s - last["dwell_since_s"]) * STEPS_PER_S).clip(1)
+    dwells["region"], dwells["speed_mps"] = np.take(REGION_OF, last["gaze"]), last["speed_mps"]
+    dwells["is_away"], dwells["has_ended"] = last["eyes_off_s"] > 0, follows[lasts]
+    dwells["is_first"] = ~np.roll(follows[lasts], 1)
+    return dwells
 
 
-def fit_modes(model: Model, policy: Policy, spells: Record) -> Model:
+def fit_modes(model: Model, policy: Policy, dwells: Record) -> Model:
     costs = np.array(
         [
             solve_steering(model, speed).glance_cost
             for speed in SPEEDS_MPS[_ROWS_PER_SPEED // 2 :: _ROWS_PER_SPEED]
         ]
     )
-    used = min(int(np.searchsorted(SPEEDS_MPS, spells["speed_mps"].max())) // _ROWS_PER_SPEED + 1, len(costs))
-    usual_cost = solve_steering(model, float(np.median(spells["speed_mps"]))).glance_cost
+    used = min(int(np.searchsorted(SPEEDS_MPS, dwells["speed_mps"].max())) // _ROWS_PER_SPEED + 1, len(costs))
+    usual_cost = solve_steering(model, float(np.median(dwells["speed_mps"]))).glance_cost
     rows = (np.arange(used * _ROWS_PER_SPEED + 1) // _ROWS_PER_SPEED).clip(0, used - 1)
-    spells = spells.copy()
-    spells["speed_mps"] = spells["speed_mps"].clip(0, SPEEDS_MPS[: len(rows)][-1] - 1e-6)
+    dwells = dwells.copy()
+    dwells["speed_mps"] = dwells["speed_mps"].clip(0, SPEEDS_MPS[: len(rows)][-1] - 1e-6)
     prior_counts = np.array(
         [[4.0 if name in likely else 0.2 for name in REGIONS] for likely in _LIKELY_REGIONS]
     )
-    counts, chances = prior_counts, np.empty((len(spells), len(NAMES)))
+    counts, chances = prior_counts, np.empty((len(dwells), len(NAMES)))
 
     def model_at(point: Floats) -> Model:
         values = _FIRST_GUESS + _DOUBT * point[1:].reshape(_DOUBT.shape)
@@ -84,11 +84,11 @@ def fit_modes(model: Model, policy: Policy, spells: Record) -> Model:
 
     def cost(point: Floats) -> float:
         trial = model_at(point)
-        log_lasting, on_road_next = (table[rows] for table in tabulate_gaze(costs[:used], trial.modes))
-        tables = policy._replace(log_lasting=log_lasting, on_road_next=on_road_next)
+        log_survival, on_road_next = (table[rows] for table in tabulate_gaze(costs[:used], trial.modes))
+        tables = policy._replace(log_survival=log_survival, on_road_next=on_road_next)
         return float(
-            point @ point / 2 - log_likelihood(chances, habits_of(trial), tables, spells)
-        ) / math.sqrt(len(spells))
+            point @ point / 2 - log_likelihood(chances, gaze_hmm_of(trial), tables, dwells)
+        ) / math.sqrt(len(dwells))
 
     point = np.zeros(1 + _DOUBT.size)
     bounds = [(-4, 4)] * len(point)
@@ -96,8 +96,8 @@ def fit_modes(model: Model, policy: Policy, spells: Record) -> Model:
     for _ in range(3):
         point = scipy.optimize.minimize(cost, point, bounds=bounds, options={"maxiter": 20}).x
         cost(point)
-        is_placed = spells["is_away"] & (spells["region"] != NO_REGION)
-        counts = prior_counts + chances[is_placed].T @ np.eye(len(REGIONS))[spells["region"][is_placed]]
+        is_placed = dwells["is_away"] & (dwells["region"] != NO_REGION)
+        counts = prior_counts + chances[is_placed].T @ np.eye(len(REGIONS))[dwells["region"][is_placed]]
     return model_at(point)
 
 
@@ -122,13 +122,13 @@ def _modes(values: Floats, region_counts: Floats, glance_cost: Floats) -> tuple[
 
 
 @entry
-def log_likelihood(chances: Floats, habits: Habits, policy: Policy, spells: Record) -> float:
-    """Also fills chances[spell, mode] with what the service would believe during each spell."""
-    total, before = 0.0, habits.shares.copy()
-    for row, spell in enumerate(spells):
-        if spell.is_first:
-            before = habits.shares.copy()
-        seen = spell.is_away, spell.steps, spell.region
-        weigh_spell(chances[row], before, habits, policy, spell.speed_mps, seen, False)
-        total += weigh_spell(before, before, habits, policy, spell.speed_mps, seen, spell.has_ended)
+def log_likelihood(chances: Floats, gaze_hmm: GazeHmm, policy: Policy, dwells: Record) -> float:
+    """Also fills chances[dwell, mode] with what the service would believe during each dwell."""
+    total, before = 0.0, gaze_hmm.shares.copy()
+    for row, dwell in enumerate(dwells):
+        if dwell.is_first:
+            before = gaze_hmm.shares.copy()
+        seen = Dwell(dwell.is_away, dwell.steps, dwell.region)
+        weigh_dwell(chances[row], before, gaze_hmm, policy, dwell.speed_mps, seen, False)
+        total += weigh_dwell(before, before, gaze_hmm, policy, dwell.speed_mps, seen, dwell.has_ended)
     return total

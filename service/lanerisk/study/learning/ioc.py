@@ -10,10 +10,10 @@ import msgspec
 import numpy as np
 import scipy.optimize
 
-from lanerisk.model.compiled import Floats
-from lanerisk.model.dynamics import close_loop
-from lanerisk.model.parameters import Model, Reward
-from lanerisk.model.policy import gap_covariances, solve_steering, tabulate_gaze
+from lanerisk.driver.dynamics import Loop, Steering, perceived_step
+from lanerisk.driver.parameters import Model, Reward
+from lanerisk.driver.policy import error_covariances, solve_steering, tabulate_gaze
+from lanerisk.jit.decorators import Floats
 from lanerisk.study.learning.snippets import LONGEST_GLANCE_STEPS, STEPS, Snippets, step_gaze
 
 FEATURES = "offset²", "lateral speed²", "steering²", "steering rate²", "eyes off", "switches"
@@ -57,9 +57,8 @@ def expected_features(model: Model, starts: Starts) -> Floats:
     solutions = [solve_steering(model, speed_mps) for speed_mps in starts.speed_mps]
     on_road_next = tabulate_gaze(np.array([one.glance_cost for one in solutions]), model.modes)[1][:, 0]
     gains, sigmas = (np.array(part) for part in zip(*(one.steering for one in solutions), strict=True))
-    loop = close_loop(starts.speed_mps, model.steering_gain, (gains.T, sigmas), (0, 0, 0))  # type: ignore[arg-type]
-    closed: Floats = np.array(loop.closed).transpose(2, 0, 1)
-    tremor = np.array(loop.tremor).T
+    loop = Loop(starts.speed_mps, model.steering_gain, Steering(tuple(gains.T), sigmas), model.disturbance)
+    closed, felt = np.array(perceived_step(loop)).transpose(0, 3, 1, 2)
 
     # The gaze first. Its distribution sets how much the driver does not know, and learns at each look.
     gaze = [starts.eyes_off_counts]
@@ -67,21 +66,25 @@ def expected_features(model: Model, starts: Starts) -> Floats:
         gaze.append(step_gaze(gaze[-1], on_road_next))
     chances = np.stack(gaze[:-1], axis=1)
     returning = chances * on_road_next[:, None, : LONGEST_GLANCE_STEPS + 1]
-    gaps = np.array([gap_covariances(model, speed, LONGEST_GLANCE_STEPS + 2) for speed in starts.speed_mps])
-    gaps = gaps.reshape(len(gaps), -1, 9)
+    errors = np.array(
+        [error_covariances(model, speed, LONGEST_GLANCE_STEPS + 2) for speed in starts.speed_mps]
+    )
+    errors = errors.reshape(len(errors), -1, 9)
     unseen, seen = (
-        np.reshape(sums, (-1, STEPS, 3, 3)) for sums in (chances @ gaps[:, :-1], returning @ gaps[:, 1:])
+        np.reshape(sums, (-1, STEPS, 3, 3)) for sums in (chances @ errors[:, :-1], returning @ errors[:, 1:])
     )
 
     counts = starts.eyes_off_counts.sum(1)
-    felt = tremor[:, :, None] * tremor[:, None] + np.diag([0, 0, model.noise.steering_rad**2])
-    belief, beliefs = starts.moments - unseen[:, 0], np.zeros_like(starts.moments)  # E[μμᵀ], and its sum
+    perceived, perceived_sum = (
+        starts.moments - unseen[:, 0],
+        np.zeros_like(starts.moments),
+    )  # E[μμᵀ], and its sum
     for step in range(STEPS):
-        beliefs += belief
-        belief = closed @ belief @ closed.mT + counts[:, None, None] * felt + seen[:, step]
+        perceived_sum += perceived
+        perceived = closed @ perceived @ closed.mT + counts[:, None, None] * felt + seen[:, step]
 
-    y, heading, steering = (beliefs + unseen.sum(1)).diagonal(axis1=1, axis2=2).T
-    rate = np.vecdot(gains, np.matvec(beliefs, gains)) + STEPS * counts * sigmas**2
+    y, heading, steering = (perceived_sum + unseen.sum(1)).diagonal(axis1=1, axis2=2).T
+    rate = np.vecdot(gains, np.matvec(perceived_sum, gains)) + STEPS * counts * sigmas**2
     switches = returning[..., 1:].sum() + (chances - returning)[..., 0].sum()
     squares = np.sum([y, heading * starts.speed_mps**2, steering, rate], axis=1)
     return np.r_[squares, chances[..., 1:].sum(), switches]

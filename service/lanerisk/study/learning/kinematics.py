@@ -8,9 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.model import sensors
-from lanerisk.model.compiled import Floats
-from lanerisk.model.dynamics import car_step
+from lanerisk.driver.dynamics import car_step
+from lanerisk.estimation.measurements import (
+    CURVATURE_SENSOR,
+    HEADING_SENSOR,
+    LEFT_LINE,
+    RIGHT_LINE,
+    SENSOR_COUNT,
+    STEERING_SENSOR,
+    YAW_RATE_SENSOR,
+)
+from lanerisk.jit.decorators import Floats
 from lanerisk.study.learning.rts import System
 
 Y, PHI, ALPHA, KAPPA, WIDTH, STEERING_ZERO, YAW_RATE_ZERO, HEADING_ZERO = range(8)
@@ -36,7 +44,7 @@ class Kinematics(NamedTuple):
 def linear_system(kinematics: Kinematics, speed_mps: Floats, counts: Floats, phases: Floats) -> System:
     """`counts` says how many samples each reading averages, and `phases` how far into the step they lie."""
     gain, scale, shape = kinematics.nominal_gain, kinematics.steering_scale, speed_mps.shape
-    a, b = car_step(speed_mps, gain)  # type: ignore[arg-type]
+    a, b = car_step(speed_mps, gain)
     transitions, effects = (
         np.tile(np.eye(SIZE), (*shape, 1, 1)),
         np.tile(np.eye(SIZE, SHOCKS), (*shape, 1, 1)),
@@ -46,13 +54,13 @@ def linear_system(kinematics: Kinematics, speed_mps: Floats, counts: Floats, pha
         for column in range(3):
             transitions[..., row, column] = a[row][column] + b[row] * kinematics.feedback[column]
 
-    h = np.zeros((*shape, sensors.SENSOR_COUNT, SIZE))
-    h[..., sensors.LEFT_LINE, [Y, WIDTH]] = -1, 0.5
-    h[..., sensors.RIGHT_LINE, [Y, WIDTH]] = -1, -0.5
-    h[..., sensors.HEADING_SENSOR, [PHI, HEADING_ZERO]] = h[..., sensors.CURVATURE_SENSOR, KAPPA] = 1
-    h[..., sensors.STEERING_SENSOR, [ALPHA, KAPPA, STEERING_ZERO]] = scale, scale / gain, 1
-    h[..., sensors.YAW_RATE_SENSOR, [ALPHA, KAPPA]] = speed_mps[..., None] * (gain, 1)
-    h[..., sensors.YAW_RATE_SENSOR, YAW_RATE_ZERO] = 1
+    h = np.zeros((*shape, SENSOR_COUNT, SIZE))
+    h[..., LEFT_LINE, [Y, WIDTH]] = -1, 0.5
+    h[..., RIGHT_LINE, [Y, WIDTH]] = -1, -0.5
+    h[..., HEADING_SENSOR, [PHI, HEADING_ZERO]] = h[..., CURVATURE_SENSOR, KAPPA] = 1
+    h[..., STEERING_SENSOR, [ALPHA, KAPPA, STEERING_ZERO]] = scale, scale / gain, 1
+    h[..., YAW_RATE_SENSOR, [ALPHA, KAPPA]] = speed_mps[..., None] * (gain, 1)
+    h[..., YAW_RATE_SENSOR, YAW_RATE_ZERO] = 1
     moves = np.concatenate([transitions, effects * kinematics.shock_sd], axis=-1)
     sensitivities = phases[..., None] * (h @ moves)
     sensitivities[..., :SIZE] += (1 - phases[..., None]) * h

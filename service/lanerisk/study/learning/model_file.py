@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from lanerisk.model.parameters import Model
+from lanerisk.driver.parameters import Model
 
 
 def model_text(model: Model, notes: Iterable[str]) -> str:

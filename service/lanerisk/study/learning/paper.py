@@ -6,10 +6,10 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from lanerisk.driver.dynamics import STEP_S
+from lanerisk.driver.parameters import Model, Noise, Reward, Road, Sensors
 from lanerisk.errors import InputError
-from lanerisk.model.dynamics import STEP_S
-from lanerisk.model.parameters import Model, Noise, Reward, Road, Sensors
-from lanerisk.model.sensors import STEERING_SENSOR
+from lanerisk.estimation.measurements import STEERING_SENSOR
 from lanerisk.monitor.status import CONTRADICTED
 from lanerisk.study.drives import Drive
 from lanerisk.study.learning.em import fit_kinematics
@@ -91,7 +91,7 @@ def fit_paper(drives: Sequence[Drive]) -> Fit:
 def _require_agreement(drives: Sequence[Drive]) -> None:
     plain = Model(1, USUAL_STEERING_GAIN, Noise(0.002, 5e-4, 0.0), FIRST_REWARD)
     for drive, outcomes in zip(drives, watch(plain, drives), strict=True):
-        if np.mean(outcomes["findings"] & CONTRADICTED != 0) > 0.2:
+        if np.mean(outcomes["flags"] & CONTRADICTED != 0) > 0.2:
             raise InputError(
                 f"{drive.name}: its sensors contradict each other, as after a flipped sign or a wrong unit. "
                 "`lanerisk check` names the line of the profile to change."

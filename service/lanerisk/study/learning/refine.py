@@ -13,12 +13,12 @@ import msgspec
 import numpy as np
 from scipy.special import expit, logit
 
-from lanerisk.model.compiled import Floats
-from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.model.parameters import Model
-from lanerisk.model.policy import Policy, tabulate_restlessness
-from lanerisk.model.rollout import new_rollout
-from lanerisk.monitor.machine import new_machine
+from lanerisk.driver.dynamics import STEPS_PER_S
+from lanerisk.driver.parameters import Model
+from lanerisk.driver.policy import Policy, tabulate_stationary_variance
+from lanerisk.forecast.conditional import new_rollout
+from lanerisk.jit.decorators import Floats
+from lanerisk.monitor.compiled_model import compile_model
 from lanerisk.study.drives import Drive
 from lanerisk.study.learning.forecasts import HORIZON_S, STRIDE_STEPS, hazards, pose_questions
 
@@ -64,9 +64,9 @@ def refine(model: Model, policy: Policy, drives: Sequence[Drive], on_round: Call
 
     def log_odds_at(point: Floats) -> Floats:
         trial = _turned(model, point)
-        tables = policy._replace(restlessness=tabulate_restlessness(trial, policy.steering))
-        machine = new_machine(trial, tables, new_rollout(policy, TRAJECTORIES, HORIZON_S, 0))
-        found = logit(np.concatenate([hazards(trial, machine, one) for one in questions]))
+        tables = policy._replace(stationary_variance=tabulate_stationary_variance(trial, policy.steering))
+        compiled = compile_model(trial, tables, new_rollout(policy, TRAJECTORIES, HORIZON_S, 0))
+        found = logit(np.concatenate([hazards(trial, compiled, one) for one in questions]))
         on_round()
         return found
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.model.compiled import Floats
+from lanerisk.jit.decorators import Floats
 
 
 class System(NamedTuple):

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from lanerisk.model.compiled import Floats
-from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.model.sensors import LEFT_LINE, RIGHT_LINE
-from lanerisk.monitor.intake import SENSORS
+from lanerisk.driver.dynamics import STEPS_PER_S
+from lanerisk.estimation.measurements import LEFT_LINE, MEASUREMENTS, RIGHT_LINE
+from lanerisk.jit.decorators import Floats
 from lanerisk.samples import Gaze, Quantity
 from lanerisk.study.drives import Drive
 from lanerisk.study.lane_keeping import runs
@@ -32,7 +31,7 @@ class Segment(NamedTuple):
 
 def find_segments(drive: Drive) -> Iterator[Segment]:
     keeping = drive.keeping
-    readings, counts, phases = np.stack([_binned(drive, quantity) for quantity in SENSORS], axis=-1)
+    readings, counts, phases = np.stack([_binned(drive, one.quantity) for one in MEASUREMENTS], axis=-1)
     readings[~keeping.is_lane, LEFT_LINE] = readings[~keeping.is_lane, RIGHT_LINE] = np.nan
     is_seen = ndimage.binary_closing(keeping.is_lane, np.ones(LONGEST_DROPOUT_STEPS))
     columns = keeping.speed_mps, _eyes_off_steps(keeping.gaze), readings, counts, phases

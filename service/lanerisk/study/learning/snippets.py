@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lanerisk.model.compiled import Floats, Integers, Mask
-from lanerisk.model.dynamics import STEPS_PER_S
+from lanerisk.driver.dynamics import STEPS_PER_S
+from lanerisk.jit.decorators import Floats, Integers, Mask
 from lanerisk.study.learning.em import Motion
 
 STEPS = 5 * STEPS_PER_S

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lanerisk.model.dynamics import STEPS_PER_S
+from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.samples import Gaze
 from lanerisk.study.report.trace import LEVELS, STATUSES, Trace
 

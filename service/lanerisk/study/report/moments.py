@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lanerisk.model.dynamics import STEP_S, STEPS_PER_S
-from lanerisk.monitor.risk import Level, Side
+from lanerisk.driver.dynamics import STEP_S, STEPS_PER_S
+from lanerisk.message import Level, Side
 from lanerisk.samples import Gaze
 from lanerisk.study.fleet.warning_outcomes import LONGEST_BLIND_S
 from lanerisk.study.report.trace import LEVELS, Trace

@@ -10,7 +10,7 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from lanerisk.model.dynamics import STEPS_PER_S
+from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.playback.discovery import DriveFiles
 from lanerisk.playback.player import open_drive
 from lanerisk.setup import Setup

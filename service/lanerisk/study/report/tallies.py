@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from lanerisk.model.dynamics import STEP_S
+from lanerisk.driver.dynamics import STEP_S
 from lanerisk.samples import Gaze
 from lanerisk.study.fleet.warning_outcomes import WarningOutcome
 from lanerisk.study.report.trace import STATUSES, Trace

@@ -9,9 +9,9 @@ from typing import NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from lanerisk.driver.dynamics import STEP_S, STEPS_PER_S
 from lanerisk.errors import InputError
-from lanerisk.model.dynamics import STEP_S, STEPS_PER_S
-from lanerisk.monitor.risk import Level, Risk, Status
+from lanerisk.message import Level, Risk, Status
 from lanerisk.samples import Gaze
 from lanerisk.study.fleet.periods import GlanceTimer
 

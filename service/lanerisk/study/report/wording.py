@@ -4,8 +4,8 @@ import json
 import math
 from datetime import UTC, datetime
 
+from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.hmi import PAGE
-from lanerisk.model.dynamics import STEPS_PER_S
 
 NOT_KNOWN = "–"
 UNIX_TIMES_S = 1e9, 4e9

@@ -9,10 +9,10 @@ from typing import TextIO
 import msgspec
 import numpy as np
 
+from lanerisk.driver.dynamics import STEP_S
+from lanerisk.driver.parameters import Model
+from lanerisk.driver.policy import tabulate
 from lanerisk.errors import InputError
-from lanerisk.model.dynamics import STEP_S
-from lanerisk.model.parameters import Model
-from lanerisk.model.policy import tabulate
 from lanerisk.monitor.monitor import Monitor, Settings
 from lanerisk.outputs.columns import risk_table
 from lanerisk.outputs.csv_rows import write_rows

@@ -6,17 +6,19 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from lanerisk.model.compiled import Floats, Integers, Mask
-from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.monitor import gaze_rules, rules
+from lanerisk.driver.dynamics import STEPS_PER_S
+from lanerisk.jit.decorators import Floats, Integers, Mask
+from lanerisk.message import Risk
 from lanerisk.monitor.monitor import Monitor
-from lanerisk.monitor.risk import Risk
-from lanerisk.monitor.warning import Warner, WarningConfig, new_rule
 from lanerisk.own_policy import OWN, OwnPolicy, WarningPolicy
 from lanerisk.playback.sample_clock import replay
 from lanerisk.samples import Gaze
 from lanerisk.study.drives import Drive
 from lanerisk.study.lane_keeping import find_departures
+from lanerisk.warning.departure_rules import LineCrossing, Rule, SpeedBand, time_to_crossing_s
+from lanerisk.warning.gaze_rules import AttenD, DownwardGlance, EuroNcap
+from lanerisk.warning.policy import Warner, WarningConfig, new_rule
+from lanerisk.warning.tuning import LONGEST_GLANCE_S
 
 OURS = "lanerisk"
 DISTRACTED_S, DISTRACTION_WINDOW_S = 1, 3
@@ -44,11 +46,11 @@ class Moments(NamedTuple):
     """[moment, setting]"""
 
 
-_RIVALS: dict[str, tuple[Callable[[float], rules.Rule], float, tuple[float, ...]]] = {
-    "line_crossing": (rules.LineCrossing, 1.0, (0.5, 1.5, 2, 2.5, 3, 4, 6)),
-    "attend": (gaze_rules.AttenD, 2.0, (0.5, 1, 1.5, 3)),
-    "eyes_off": (gaze_rules.DownwardGlance, gaze_rules.LONGEST_GLANCE_S, (0.5, 1, 1.5, 2, 2.5)),
-    "euro_ncap": (gaze_rules.EuroNcap, 1.0, (0.2, 0.35, 0.5, 0.75)),
+_RIVALS: dict[str, tuple[Callable[[float], Rule], float, tuple[float, ...]]] = {
+    "line_crossing": (LineCrossing, 1.0, (0.5, 1.5, 2, 2.5, 3, 4, 6)),
+    "attend": (AttenD, 2.0, (0.5, 1, 1.5, 3)),
+    "eyes_off": (DownwardGlance, LONGEST_GLANCE_S, (0.5, 1, 1.5, 2, 2.5)),
+    "euro_ncap": (EuroNcap, 1.0, (0.2, 0.35, 0.5, 0.75)),
 }
 """Each rule, its usual threshold, and others for its trade-off curve."""
 _OUR_THRESHOLDS = 0.01, 0.02, 0.04, 0.06, 0.08, 0.12, 0.2, 0.3, 0.45
@@ -76,7 +78,7 @@ class MomentCollector:
     """Listens to one drive's replay."""
 
     def __init__(self, drive: Drive, warners: Collection[Warner | OwnPolicy]) -> None:
-        self._drive, self._warners, self._attend = drive, warners, gaze_rules.AttenD()
+        self._drive, self._warners, self._attend = drive, warners, AttenD()
         self._features: list[Floats] = []
         self._levels: list[Integers] = []
 
@@ -103,5 +105,5 @@ class MomentCollector:
 
     def _describe(self, risk: Risk) -> tuple[float | None, ...]:
         margin_m = ((risk.lane_width_m or np.nan) - risk.car_width_m) / 2 - abs(risk.offset_m or 0)
-        drained = self._attend.judge(risk, rules.SpeedBand.FAST).alert
-        return risk.p_departure, rules.time_to_crossing_s(risk), margin_m, risk.eyes_off_s or 0, drained
+        drained = self._attend.judge(risk, SpeedBand.FAST).alert
+        return risk.p_departure, time_to_crossing_s(risk), margin_m, risk.eyes_off_s or 0, drained

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.stats
 from scipy.special import expit
 
-from lanerisk.model.compiled import Floats, Integers, Mask
+from lanerisk.jit.decorators import Floats, Integers, Mask
 from lanerisk.study.scoring.moments import OURS, Moments
 
 RESAMPLES = 200

@@ -10,11 +10,11 @@ import msgspec
 import numpy as np
 import scipy.stats
 
+from lanerisk.driver.gaze_hmm import gaze_hmm_of
+from lanerisk.driver.parameters import Model
+from lanerisk.driver.policy import Policy, speed_rows, tabulate
 from lanerisk.errors import InputError
-from lanerisk.model.compiled import Floats, Integers, Mask
-from lanerisk.model.modes import habits_of
-from lanerisk.model.parameters import Model
-from lanerisk.model.policy import Policy, speed_rows, tabulate
+from lanerisk.jit.decorators import Floats, Integers, Mask
 from lanerisk.study.learning.baseline import fit_logistic_gaze, fit_two_point
 from lanerisk.study.learning.ioc import fit_rewards
 from lanerisk.study.learning.snippets import LONGEST_GLANCE_STEPS, STEPS, Snippets, step_gaze
@@ -92,10 +92,10 @@ def _errors(
         draw_disturbances(model, generator, TRAJECTORIES, STEPS),
         np.zeros((TRAJECTORIES, STEPS)),
     )
-    squared_errors, habits = [], habits_of(model)
+    squared_errors, gaze_hmm = [], gaze_hmm_of(model)
     for one in map(Snippets._make, zip(*test, strict=True)):
         is_away = (
-            draw_gaze(policy, habits, one.speed_mps, TRAJECTORIES, one.eyes_off_steps[0], generator) >= 0
+            draw_gaze(policy, gaze_hmm, one.speed_mps, TRAJECTORIES, one.eyes_off_steps[0], generator) >= 0
         )
         course, start = (
             Course(one.speed_mps, one.curvature_1pm, one.width_m),

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 import msgspec
 import numpy as np
 
-from lanerisk.model.compiled import Mask
-from lanerisk.model.dynamics import STEP_S, STEPS_PER_S
+from lanerisk.driver.dynamics import STEP_S, STEPS_PER_S
+from lanerisk.jit.decorators import Mask
 from lanerisk.own_policy import OWN
 from lanerisk.study.scoring.moments import LEVELS, OURS, Moments, Setting
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.model.compiled import Floats
-from lanerisk.model.dynamics import STEP_S
-from lanerisk.model.parameters import Sensors
+from lanerisk.driver.dynamics import STEP_S
+from lanerisk.driver.parameters import Sensors
+from lanerisk.jit.decorators import Floats
 from lanerisk.samples import SAMPLE, Quantity, Samples
 from lanerisk.study.simulation.truth import Truth
 

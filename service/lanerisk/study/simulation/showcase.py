@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lanerisk.model.dynamics import STEPS_PER_S
-from lanerisk.model.parameters import Model
-from lanerisk.model.policy import Policy
+from lanerisk.driver.dynamics import STEPS_PER_S
+from lanerisk.driver.parameters import Model
+from lanerisk.driver.policy import Policy
 from lanerisk.samples import Gaze
 from lanerisk.study.simulation.driver import Runs, draw_disturbances, steer
 from lanerisk.study.simulation.sensing import Series, sense

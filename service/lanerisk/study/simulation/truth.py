@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy.signal
 
-from lanerisk.model.compiled import Floats
-from lanerisk.model.dynamics import STEP_S
+from lanerisk.driver.dynamics import STEP_S
+from lanerisk.jit.decorators import Floats
 
 LANE_WIDTH_M = 3.5
 BEND_LENGTH_M = 500.0

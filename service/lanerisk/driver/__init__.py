@@ -1,0 +1,1 @@
+"""The driver model: its parameters, state, dynamics, policy and gaze."""

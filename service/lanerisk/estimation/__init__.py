@@ -1,0 +1,1 @@
+"""The extended Kalman filter, its measurements, gating and adaptation."""

@@ -1,0 +1,43 @@
+"""The filter's tuning. What is fitted to drives is in the model file instead."""
+
+# The prior, as standard deviations: wide enough for any lane keeper on a motorway.
+UNSEEN_OFFSET_M = 1.0
+UNSEEN_HEADING_RAD = 0.01
+UNSEEN_STEERING_RAD = 0.01
+UNSEEN_CURVATURE_1PM = 1e-3
+USUAL_LANE_WIDTH_M = 3.5  # motorway lanes are 3.25 to 3.75 m wide
+LANE_WIDTH_SPREAD_M = 0.4
+
+# Process noise.
+CALIBRATION_DRIFT_PER_S = 0.003**2, 0.005**2, 0.002**2, 0.02**2  # shares of P0; warmth and load move them
+LEAST_STEERING_SCALE = 1 / 3  # times the profile's: from a sports car to a bus
+MOST_STEERING_SCALE = 4.0
+USUAL_SPEED_MPS = 25.0  # at which the model's [road] holds; a road's radius grows with its speed squared
+SLOWEST_ROAD_MPS = 8.0  # beyond these, speed says no more about the road
+FASTEST_ROAD_MPS = 40.0
+LANE_LOST_S = 2.0  # dead reckoning is no better than the prior after this
+
+# Gating.
+GATE_SD = 4.0  # a Gaussian sensor fails it once in 16,000 samples
+CAMERA_PATIENCE_S = 0.25  # outlasts a tracker's spike, and ends before the signal is stale
+BIAS_INFLATION = 0.1  # the share of a lasting innovation's square that goes to the sensor's bias
+LEAST_MISS_M = 0.1  # a marking that forces the gate is taken to have been missed by this much more
+SLOWEST_MISS_MPS = 5.0  # keeps the heading that would explain it finite
+MISSED_STEERING_RAD = 0.02  # about a brisk correction
+NARROWEST_LANE_M = 2.2  # two markings outside these make no lane
+WIDEST_LANE_M = 5.2
+
+# Lane changes.
+LANE_JUMP_TOLERANCE = 0.3  # of the lane's width; neighbouring lanes differ by less
+LANE_JUMP_ASTRIDE_M = 0.8  # cameras switch lanes while the marking is under the car
+NEXT_LANE_M = 0.1  # the standard deviation of the new lane's half width
+
+# Adaptive noise.
+NOISE_MEMORY_S = 2.0  # markings get better and worse within seconds
+LONGEST_NOISE_STEP_S = 0.1  # a sample after a dropout counts for no more than any other
+LEAST_NOISE_FACTOR = 0.05  # on R: 0.22 to 5 times the model's standard deviation
+MOST_NOISE_FACTOR = 25.0
+MANOEUVRE_SD = 3.0  # innovations that keep one sign beyond this mean a manoeuvre
+MANOEUVRE_MEMORY_S = 0.3  # about the rise of a swerve
+MANOEUVRE_GAIN = 4.0  # process noise for each further standard deviation
+MOST_PROCESS_NOISE_SCALE = 10.0  # follows an evasive swerve

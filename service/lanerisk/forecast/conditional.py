@@ -1,0 +1,199 @@
+"""Conditional Monte Carlo (Rao-Blackwellisation): a hundred trajectories that count for thousands.
+
+Each trajectory draws its glances and its noise. The part of that noise which most moves the car at its
+most dangerous time is then replaced by one standard normal ξ. The offset is linear in ξ, so staying in
+lane is an interval of ξ, and the trajectory contributes an exact probability instead of 0 or 1.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lanerisk.driver.dynamics import AT_REST, NO_SHOCKS, STEPS_PER_S, look, step
+from lanerisk.driver.policy import Policy
+from lanerisk.driver.state import DRIVER_STATE_SIZE, State
+from lanerisk.forecast.adjoint import find_direction, shock_row, split_noise
+from lanerisk.forecast.critical_time import long_stride, weigh_critical_times
+from lanerisk.forecast.glances import DWELL_KINDS, draw_glances, tabulate_survival
+from lanerisk.forecast.importance_sampling import (
+    ImportanceSampling,
+    draw_noise_scales,
+    new_importance_sampling,
+    weighted_mean,
+)
+from lanerisk.forecast.qmc import TIMING, Qmc, aligned, lattice_normals, new_qmc, shift_lattice, window_start
+from lanerisk.forecast.safe_interval import SafeInterval, count_losses, narrow, new_tally, whole_line
+from lanerisk.forecast.tuning import STRIDE_STEPS
+from lanerisk.forecast.types import Forecast, InitialState
+from lanerisk.jit.decorators import Floats, inlined, kernel
+from lanerisk.jit.simd import SIMD_WIDTH, Simd, filled, load, load_each, store
+
+PATH_POINTS_PER_S = 2
+
+
+class Scratch(NamedTuple):
+    survival: Floats
+    spread: Floats
+    """The Cholesky factor of the starting covariance."""
+    start: Floats
+    """[variable, slot]"""
+    eyes_off: Floats
+    weights: Floats
+    direction: Floats
+    """[row of noise, slot]"""
+    residual: Floats
+
+
+class Rollout(NamedTuple):
+    """Memory for a roll-out, and its outcome by trajectory. Those after `trajectories` are attentive."""
+
+    trajectories: int
+    qmc: Qmc
+    importance: ImportanceSampling
+    scratch: Scratch
+    weights: Floats
+    departed: Floats
+    """[second, trajectory]"""
+    departed_left: Floats
+    offsets_m: Floats
+    """[point of the path, trajectory]"""
+
+
+def new_rollout(policy: Policy, trajectories: int, horizon_s: float, seed: int) -> Rollout:
+    steps = round(horizon_s * STEPS_PER_S)
+    # Attentive trajectories share one gaze, so a quarter as many reach the same precision.
+    slots = math.ceil(1.25 * trajectories / SIMD_WIDTH) * SIMD_WIDTH
+    noise_rows = shock_row(steps)
+    scratch = Scratch(
+        survival=aligned(
+            policy.on_road_next.shape[1], DWELL_KINDS, math.ceil(steps / SIMD_WIDTH) * SIMD_WIDTH
+        ),
+        spread=np.zeros((DRIVER_STATE_SIZE, DRIVER_STATE_SIZE)),
+        start=aligned(DRIVER_STATE_SIZE, SIMD_WIDTH),
+        eyes_off=aligned(steps + 1, SIMD_WIDTH),
+        weights=aligned(math.ceil(steps / STRIDE_STEPS), SIMD_WIDTH),
+        direction=aligned(noise_rows, SIMD_WIDTH),
+        residual=aligned(noise_rows, SIMD_WIDTH),
+    )
+    qmc = new_qmc(seed, trajectories, steps, noise_rows)
+    return Rollout(
+        trajectories,
+        qmc,
+        new_importance_sampling(qmc, trajectories),
+        scratch,
+        weights=np.zeros(slots),
+        departed=aligned(math.ceil(steps / STEPS_PER_S), slots),
+        departed_left=aligned(slots),
+        offsets_m=aligned((steps + 1) * PATH_POINTS_PER_S // STEPS_PER_S, slots),
+    )
+
+
+@kernel
+def forecast(rollout: Rollout, policy: Policy, initial: InitialState, cycle: int) -> Forecast:
+    scratch, steps = rollout.scratch, len(rollout.scratch.eyes_off) - 1
+    shift_lattice(rollout.qmc, cycle)
+    tabulate_survival(scratch.survival, policy, initial.loop.speed_mps, initial.attention, steps)
+    _factorise(scratch.spread, initial.covariance)
+    stride = long_stride(initial.loop)
+    for first in range(0, len(rollout.departed_left), SIMD_WIDTH):
+        count = rollout.trajectories - first
+        draw_glances(scratch.eyes_off, scratch.survival, initial.attention, rollout.qmc, first, count)
+        noise_scale = initial.noise_scale * draw_noise_scales(
+            rollout.weights, scratch.start[0], rollout.importance, rollout.qmc, first, initial.noise_spread
+        )
+        noise = rollout.qmc.pool[window_start(rollout.qmc, cycle, first) :]
+        mean = _start(scratch, initial.mean, 1.0, noise, 0.0)
+        weigh_critical_times(
+            scratch.weights, mean, initial.covariance, stride, scratch.eyes_off, noise_scale, initial.limit_m
+        )
+        find_direction(
+            scratch.direction, scratch.weights, scratch.eyes_off, scratch.spread, initial.loop, noise_scale
+        )
+        timing = lattice_normals(rollout.qmc, first, TIMING, scratch.start[0])
+        length, drawn = split_noise(scratch.residual, scratch.direction, noise, timing)
+        _integrate(rollout, initial, first, noise_scale, length, drawn)
+    return _summarise(rollout)
+
+
+@kernel
+def _factorise(factor: Floats, covariance: Floats) -> None:
+    """Cholesky's method, with a zero column for each variable that is known exactly."""
+    for column in range(DRIVER_STATE_SIZE):
+        for row in range(column, DRIVER_STATE_SIZE):
+            rest = covariance[row, column]
+            for earlier in range(column):
+                rest -= factor[row, earlier] * factor[column, earlier]
+            if row == column:
+                factor[row, column] = math.sqrt(rest) if rest > 1e-16 else 0.0
+            else:
+                factor[row, column] = rest / factor[column, column] if factor[column, column] else 0.0
+
+
+@kernel
+def _start(scratch: Scratch, mean: Floats, mean_share: float, noise: Floats, noise_share: float) -> State:
+    for row in range(DRIVER_STATE_SIZE):
+        scatter = filled(0.0)
+        for column in range(row + 1):
+            scatter = scatter + scratch.spread[row, column] * load(noise[column])
+        store(scratch.start[row], mean_share * mean[row] + noise_share * scatter)
+    return look(load_each(AT_REST, scratch.start), load(scratch.eyes_off[0]))
+
+
+@kernel
+def _integrate(
+    rollout: Rollout, initial: InitialState, first: int, noise_scale: Simd, length: Simd, drawn: Simd
+) -> None:
+    """Runs each trajectory and its response to the direction side by side, and records its chances."""
+    scratch, loop = rollout.scratch, initial.loop
+    steps, limit_m = len(scratch.eyes_off) - 1, max(initial.limit_m, 0.0)
+    state = _start(scratch, initial.mean, 1.0, scratch.residual, 1.0)
+    response = _start(scratch, initial.mean, 0.0, scratch.direction, 1.0)
+    safe, tally = whole_line(), new_tally()
+    done = 0
+    for point in range((steps * PATH_POINTS_PER_S - 1) // STEPS_PER_S + 1):
+        while done < min((point + 1) * STEPS_PER_S // PATH_POINTS_PER_S, steps):
+            eyes_off = load(scratch.eyes_off[done + 1])
+            shocks = load_each(NO_SHOCKS, scratch.residual[shock_row(done) :])
+            state = step(state, loop, shocks, noise_scale, eyes_off)
+            shocks = load_each(NO_SHOCKS, scratch.direction[shock_row(done) :])
+            response = step(response, loop, shocks, noise_scale, eyes_off)
+            safe = narrow(safe, state.offset_m, response.offset_m, limit_m)
+            done += 1
+
+        slope_m = response.offset_m / length
+        tally = count_losses(
+            tally, SafeInterval(length * safe.low, length * safe.high), state.offset_m, slope_m
+        )
+        store(rollout.departed[point // PATH_POINTS_PER_S, first:], tally.below + tally.above)
+        if point < len(rollout.offsets_m):
+            store(rollout.offsets_m[point, first:], state.offset_m + slope_m * drawn)
+    store(rollout.departed_left[first:], tally.left)
+
+
+@kernel
+def _summarise(rollout: Rollout) -> Forecast:
+    count, departed, weights = rollout.trajectories, rollout.departed[-1], rollout.weights
+    p_departure = weighted_mean(departed[:count], weights)
+    # One trajectory on, the gaze is nearly the same; `neighbour` on, the noise scale. The mixed difference
+    # therefore holds only what stratifying the two leaves.
+    scatter = 0.0
+    for index in range(1, count):
+        other = (index + rollout.importance.neighbour) % count
+        if other > 0:
+            scatter += (
+                _difference(rollout, index, p_departure) - _difference(rollout, other, p_departure)
+            ) ** 2
+    return Forecast(
+        p_departure,
+        min(weighted_mean(rollout.departed_left[:count], weights), p_departure),
+        math.sqrt(scatter / (4 * count * (count - 2))),
+        weighted_mean(departed[count:], weights[count:]),
+    )
+
+
+@inlined
+def _difference(rollout: Rollout, index: int, mean: float) -> float:
+    """How much more this trajectory adds to the estimate's error than the one before."""
+    weights, departed = rollout.weights, rollout.departed[-1]
+    return weights[index] * (departed[index] - mean) - weights[index - 1] * (departed[index - 1] - mean)

@@ -1,0 +1,106 @@
+"""Quasi-Monte Carlo (QMC): random numbers that depend on the seed and the cycle number alone.
+
+Fresh normals would cost more than the rest of a cycle, and one fixed set would bias small risks for
+good. So each cycle takes a window of a large pool. Uniform numbers come from a randomly shifted
+lattice: each trajectory's are independent, while together they cover the cube evenly.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import scipy.special
+
+from lanerisk.forecast.tuning import POOL_ROWS
+from lanerisk.jit.decorators import Floats, inlined, kernel
+from lanerisk.jit.simd import SIMD_WIDTH, Simd, load
+
+NOISE_SCALE, TIMING = 3, 4
+"""Dimensions of the lattice, which is most even in its first few. The others time the gaze switches."""
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Qmc(NamedTuple):
+    key: np.uint64
+    pool: Floats
+    """[row, slot]: standard normals."""
+    quantiles: Floats
+    """Of the standard normal, evenly spaced in probability."""
+    strides: Floats
+    """[dimension]: the lattice's step from one trajectory to the next."""
+    shifts: Floats
+
+
+def new_qmc(seed: int, trajectories: int, steps: int, window_rows: int) -> Qmc:
+    generator = np.random.default_rng(seed)
+    key = generator.integers(1 << 64, dtype=np.uint64)
+    pool = aligned(POOL_ROWS + window_rows, SIMD_WIDTH)
+    generator.standard_normal(dtype=np.float32, out=pool)
+    quantiles = scipy.special.ndtri((np.arange(1 << 14) + 0.5) / (1 << 14)).astype(np.float32)
+    dimensions = switch_dimension(max(steps, NOISE_SCALE)) + 1
+    return Qmc(key, pool, quantiles, _lattice_strides(trajectories, dimensions), np.zeros(dimensions))
+
+
+def _lattice_strides(points: int, dimensions: int) -> Floats:
+    """Chooses each stride in turn to minimise the lattice's worst-case error (Sloan and Reztsov 2002)."""
+    candidates = np.array([stride for stride in range(1, points // 2 + 1) if math.gcd(stride, points) == 1])
+    candidates = candidates[:: len(candidates) // 64 + 1]
+    positions = np.outer(candidates, np.arange(points)) % points / points
+    unevenness = 2 * np.pi**2 * (positions**2 - positions + 1 / 6)
+    error, strides = np.ones(points), []
+    for dimension in range(dimensions):
+        errors = error * (1 + 0.1 * 0.8**dimension * unevenness)
+        best = errors.sum(axis=1).argmin() if dimension else 0
+        error = errors[best]
+        strides.append(candidates[best] / points)
+    return np.array(strides)
+
+
+def aligned(*shape: int) -> Floats:
+    """Zeros in float32, placed so that no SIMD vector straddles two cache lines."""
+    size = int(np.prod(shape))
+    padded = np.zeros(size + SIMD_WIDTH, np.float32)
+    first = -padded.ctypes.data // padded.itemsize % SIMD_WIDTH
+    return padded[first : first + size].reshape(shape)
+
+
+@inlined
+def _hashed(key: np.uint64, count: int) -> np.uint64:
+    """SplitMix64 (Steele, Lea and Flood 2014)."""
+    bits = key + np.uint64(count) * _GOLDEN
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@kernel
+def shift_lattice(qmc: Qmc, cycle: int) -> None:
+    key = _hashed(qmc.key, cycle)
+    for dimension in range(len(qmc.shifts)):
+        qmc.shifts[dimension] = (_hashed(key, dimension) >> np.uint64(11)) / 2.0**53
+    qmc.shifts[0] *= qmc.strides[0]  # keeps the strata in the order of the trajectories
+
+
+@inlined
+def uniform(qmc: Qmc, trajectory: int, dimension: int) -> float:
+    point = trajectory * qmc.strides[dimension] + qmc.shifts[dimension]
+    point -= int(point)
+    # Folding makes the integrand periodic, which a lattice needs. The first dimension stays in order.
+    return min(2 * point, 2 - 2 * point, 1 - 1e-12) if dimension else point
+
+
+@inlined
+def switch_dimension(earlier_switches: int) -> int:
+    return earlier_switches if earlier_switches < NOISE_SCALE else earlier_switches + 2
+
+
+@kernel
+def lattice_normals(qmc: Qmc, first: int, dimension: int, row: Floats) -> Simd:
+    for slot in range(SIMD_WIDTH):
+        row[slot] = qmc.quantiles[int(len(qmc.quantiles) * uniform(qmc, first + slot, dimension))]
+    return load(row)
+
+
+@inlined
+def window_start(qmc: Qmc, cycle: int, first: int) -> int:
+    return np.int64(_hashed(_hashed(qmc.key, cycle), -1 - first) % np.uint64(POOL_ROWS)).item()

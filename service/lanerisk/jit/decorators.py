@@ -1,0 +1,57 @@
+"""Decorators and types for compiled code. With NUMBA_DISABLE_JIT=1 it all runs as plain Python."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, TypeVar
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+from lanerisk.jit.cache import Cache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+Record: TypeAlias = Any
+"""One element of a structured array: a mutable struct inside compiled code."""
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool]
+
+
+def kernel(function: Function) -> Function:
+    """Lets compiled code call a function. There it cannot allocate, and counts no references."""
+    return register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(function)
+
+
+def inlined(function: Function) -> Function:
+    """A kernel so small that a call would cost more than its body."""
+    return register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True, forceinline=True)(
+        function
+    )
+
+
+def allocating(function: Function) -> Function:
+    """A kernel that may make arrays."""
+    return register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function)
+
+
+def entry(function: Function) -> Function:
+    """Compiles a function that Python calls, and keeps its machine code on disk."""
+    dispatcher = numba.njit(function, error_model="numpy", nogil=True, no_cfunc_wrapper=True)
+    dispatcher._cache = Cache(function)
+    return dispatcher
+
+
+def new_record(layout: np.dtype[Any]) -> Record:
+    return np.zeros(1, layout).view(np.recarray)[0]
+
+
+def switch(kernels: Sequence[Callable[[Any], Any]]) -> Callable[[int, Any], Any]:
+    """One kernel that calls the one at an index. Compiled code cannot index functions by itself."""
+    first = kernels[0]
+    if len(kernels) == 1:
+        return inlined(lambda index, argument: first(argument))
+    rest = switch(kernels[1:])
+    return inlined(lambda index, argument: rest(index - 1, argument) if index else first(argument))

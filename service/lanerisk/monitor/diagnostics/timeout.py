@@ -1,0 +1,98 @@
+"""Whether each signal is there, fresh and valid."""
+
+import math
+from enum import IntEnum
+
+import numpy as np
+
+from lanerisk.jit.decorators import Record, inlined, kernel
+from lanerisk.monitor.diagnostics.tuning import REMEMBERED_INTERVALS, SHORTEST_STALE_S, STALE_PERIODS
+
+CLOCK_TOLERANCE_S = 1e-6
+LONG_AGO_S = -1e15
+
+
+class Condition(IntEnum):
+    GOOD = 0
+    MISSING = 1
+    STALE = 2
+    INVALID = 3
+    IMPLAUSIBLE = 4
+
+
+CONDITION_BITS = 3
+
+SIGNAL = np.dtype(
+    [
+        ("value", float),  # the last usable one
+        ("reading", float),  # the last one
+        ("lowest", float),
+        ("highest", float),
+        ("delay_s", float),
+        ("arrived_s", float),
+        ("usable_s", float),
+        ("intervals_s", float, REMEMBERED_INTERVALS),
+        ("arrivals", int),
+        ("invalid", bool),
+        ("implausible", bool),  # the diagnostics have left it out
+        ("sent_on_change", bool),
+    ],
+    align=True,
+)
+
+
+def keep_expecting(signals: Record, earlier: Record) -> None:
+    """After a fresh start, what the car has sent before is stale until it comes again."""
+    was_sent = (earlier["arrived_s"] > -math.inf) & ~earlier["sent_on_change"]
+    signals["arrived_s"][was_sent] = LONG_AGO_S
+
+
+@kernel
+def note_arrival(signal: Record, time_s: float, valid: bool, longest_period_s: float) -> None:
+    interval_s = time_s - signal.arrived_s
+    if 1e-3 < interval_s < math.inf:  # a repeated frame says nothing of the period
+        signal.intervals_s[signal.arrivals % REMEMBERED_INTERVALS] = min(interval_s, longest_period_s)
+        signal.arrivals += 1
+    signal.arrived_s, signal.invalid = max(signal.arrived_s, time_s), not valid
+
+
+@inlined
+def note_value(signal: Record, time_s: float, value: float) -> None:
+    signal.value, signal.usable_s = value, time_s
+
+
+@kernel
+def _is_stale(signal: Record, age_s: float) -> bool:
+    if age_s <= SHORTEST_STALE_S + CLOCK_TOLERANCE_S:
+        return False
+    # The period is the median interval, which one dropout does not stretch.
+    outlasted = 0
+    for interval_s in signal.intervals_s:
+        outlasted += age_s > STALE_PERIODS * interval_s + CLOCK_TOLERANCE_S
+    return outlasted > REMEMBERED_INTERVALS // 2
+
+
+@kernel
+def is_usable(signal: Record, now_s: float) -> bool:
+    """Whether `value` may still be relied on."""
+    if signal.implausible:
+        return False
+    if signal.sent_on_change and signal.usable_s == signal.arrived_s > -math.inf:
+        return True
+    return not _is_stale(signal, now_s - signal.usable_s)
+
+
+@inlined
+def current(signal: Record, now_s: float) -> float:
+    return signal.value if is_usable(signal, now_s) else math.nan
+
+
+@kernel
+def condition(signal: Record, now_s: float) -> Condition:
+    if signal.arrived_s == -math.inf:
+        return Condition.MISSING
+    if not signal.sent_on_change and _is_stale(signal, now_s - signal.arrived_s):
+        return Condition.STALE
+    if signal.implausible and not signal.invalid:
+        return Condition.IMPLAUSIBLE
+    return Condition.GOOD if is_usable(signal, now_s) and not signal.invalid else Condition.INVALID

@@ -1,0 +1,1 @@
+"""The warning policy and its rivals. They know only the message."""

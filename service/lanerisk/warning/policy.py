@@ -1,0 +1,113 @@
+"""The warning policy. It reads nothing but the Risk, and touches no clock."""
+
+import math
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Meta, Struct
+
+from lanerisk.message import Level, Risk, Side
+from lanerisk.warning.departure_rules import Departure, LineCrossing, Rule, SpeedBand, speed_band
+from lanerisk.warning.gaze_rules import AttenD, Backstop, DownwardGlance, EuroNcap
+from lanerisk.warning.tuning import SENSOR_NOTICE_S
+
+Chance = Annotated[float, Meta(gt=0, le=1)]
+Seconds = Annotated[float, Meta(ge=0, le=60)]
+
+
+class WarningConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    rule: Literal["lanerisk", "line_crossing", "attend", "eyes_off", "euro_ncap"] = "lanerisk"
+    caution_p: Chance = 0.12
+    alert_p: Chance = 0.12
+    """Of a departure within 2 s."""
+    glance_s: Seconds = 1.0
+    """A driver who has looked away for this long is not watching."""
+    looked_back_s: Seconds = 0.8
+    """And still counts as not watching for this long after looking back."""
+    release: Chance = 0.7
+    """A warning goes on while its cause stays above this share of the threshold."""
+    hold_s: Seconds = 1.0
+    cool_down_s: Seconds = 2.0
+    crossing_s: Annotated[float, Meta(gt=0, le=60)] = 1.0
+    """The limit of the rule `line_crossing`."""
+
+
+class Decision(NamedTuple):
+    level: Level = "none"
+    side: Side | None = None
+    cause: str | None = None
+
+
+QUIET = Decision()
+
+
+class Latch:
+    """Hysteresis, a minimum hold and a cool-down."""
+
+    def __init__(self, release: float, hold_s: float, cool_down_s: float) -> None:
+        self._release, self._hold_s, self._cool_down_s = release, hold_s, cool_down_s
+        self._is_on, self._since_s = False, -math.inf
+
+    def update(self, time_s: float, urgency: float) -> bool:
+        if self._is_on:
+            flips = urgency < self._release and time_s - self._since_s >= self._hold_s
+        else:
+            flips = urgency >= 1 and time_s - self._since_s >= self._cool_down_s
+        if flips:
+            self._is_on, self._since_s = not self._is_on, time_s
+        return self._is_on
+
+
+def new_rule(config: WarningConfig) -> Rule:
+    match config.rule:
+        case "lanerisk":
+            return Departure(config.caution_p, config.alert_p, config.glance_s, config.looked_back_s)
+        case "line_crossing":
+            return LineCrossing(config.crossing_s)
+        case "attend":
+            return AttenD()
+        case "eyes_off":
+            return DownwardGlance()
+        case "euro_ncap":
+            return EuroNcap()
+
+
+class Warner:
+    def __init__(self, config: WarningConfig, rule: Rule | None = None) -> None:
+        self._rule = rule or new_rule(config)
+        self._backstop = Backstop() if config.rule == "lanerisk" else None
+        self._caution = Latch(config.release, config.hold_s, config.cool_down_s / 2)
+        self._alert = Latch(config.release, config.hold_s, config.cool_down_s)
+        self._overdue = Latch(1.0, config.hold_s, 0.0)
+        self._cause = QUIET.cause
+        self._side: Side | None = None
+        self._band = SpeedBand.SLOW
+        self._notice_until_s = -math.inf
+
+    def decide(self, risk: Risk) -> Decision:
+        self._band = speed_band(risk, self._band)
+        urgency = self._rule.judge(risk, self._band)
+        if max(urgency.caution, urgency.alert) >= 1:
+            self._side = urgency.side
+        if urgency.alert >= 1:
+            self._cause = urgency.cause
+        caution = self._caution.update(risk.time_s, urgency.caution)
+        alert = self._alert.update(risk.time_s, urgency.alert)
+
+        if self._backstop and self._is_overdue(risk, self._backstop.judge(risk, self._band).alert):
+            return Decision("alert", self._side if caution or alert else None, "eyes_off")
+        # Slowing down or a signalled lane change ends even a hold.
+        if self._band != SpeedBand.SLOW and (self._side is None or risk.status != "inactive"):
+            if alert:
+                return Decision("alert", self._side, self._cause)
+            if caution:
+                return Decision("caution", self._side, "drift")
+        if risk.time_s < self._notice_until_s and risk.eyes_off_s is None:
+            return Decision("caution", None, "gaze_lost")
+        return QUIET
+
+    def _is_overdue(self, risk: Risk, urgency: float) -> bool:
+        if urgency >= 1:
+            self._notice_until_s = risk.time_s + SENSOR_NOTICE_S
+        elif risk.eyes_off_s is not None:
+            self._notice_until_s = -math.inf
+        return self._overdue.update(risk.time_s, urgency) and self._band != SpeedBand.SLOW
