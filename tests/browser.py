@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -17,6 +18,7 @@ FIREFOX_OFFLINE = {
     "network.proxy.type": 0,
     "network.captive-portal-service.enabled": False,
     "network.connectivity-service.enabled": False,
+    "services.settings.server": "data:,#remote-settings-dummy/v1",
     "app.normandy.enabled": False,
     "datareporting.policy.dataSubmissionEnabled": False,
     "media.gmp-manager.updateEnabled": False,
@@ -92,7 +94,10 @@ async def firefox(profile):
     preferences = (f"user_pref({json.dumps(pair)[1:-1]});\n" for pair in FIREFOX_OFFLINE.items())
     (profile / "user.js").write_text("".join(preferences))
     command = [path, "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", "0"]
-    with subprocess.Popen([*command, "about:blank"], stderr=subprocess.PIPE, text=True) as process:
+    environment = os.environ | {"MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"}  # or it ignores the settings' server
+    with subprocess.Popen(
+        [*command, "about:blank"], env=environment, stderr=subprocess.PIPE, text=True
+    ) as process:
         try:
             url = next(line.split()[-1] for line in process.stderr if "BiDi listening on" in line)
             async with aiohttp.ClientSession() as client, client.ws_connect(f"{url}/session") as link:

@@ -12,6 +12,7 @@
     const text = texts.currentNode;
     const parent = text.parentElement;
     if (!text.data.trim() || !parent.checkVisibility({ visibilityProperty: true })) continue;
+    if (parent.title === text.data) continue; // a label in a chart, which the page also gives whole
     range.selectNodeContents(text);
     const fault = (what) => faults.push(`${what}: ${text.data.trim()}`);
     const lines = [...range.getClientRects()].filter(({ width }) => width > 0).map(({ left, right, top, bottom, height }) => {

@@ -79,12 +79,13 @@ def _replay_one(
     speed: float,
     force: bool,
 ) -> None:
-    analyst, outputs = Analyst(drive.name), outputs_for([drive.files], setup, force)
+    outputs = outputs_for([drive.files], setup, force)
     if analysis:
         check_analysis(analysis, outputs)
     out = out or (Path(os.devnull) if publish else None)
     with progress(drive.name, size_of(drive.files)) as advance:
         playback = open_drive(drive.files, setup)
+        analyst = Analyst(drive.name, playback.setup)
         risks = risks_of(playback, analyst if analysis else None, advance, paths=bool(publish))
         risks = publish_paced(risks, publish, speed) if publish else risks
         save_table(risk_table(risks, playback.setup.config.horizon), out, outputs)

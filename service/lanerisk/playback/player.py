@@ -50,7 +50,7 @@ def open_drive(files: Sequence[Path], setup: Setup) -> "Playback":
     return recorded if len(files) == 2 else Playback(files, recorded.setup, recorded.calibration)
 
 
-def _ignore(marker: Marker) -> None:
+def _ignore(_: object) -> None:
     pass
 
 
@@ -83,8 +83,14 @@ class Playback:
         *,
         paths: bool = False,
         cores: int = 1,
+        on_samples: Callable[[Samples], None] = _ignore,
     ) -> Iterator[list[Risk]]:
-        return replay(self.samples(on_progress, on_marker), self.new_monitor(paths=paths, cores=cores))
+        def batches() -> Iterator[Samples]:
+            for samples in self.samples(on_progress, on_marker):
+                on_samples(samples)
+                yield samples
+
+        return replay(batches(), self.new_monitor(paths=paths, cores=cores))
 
 
 class RecordedDrive(Playback):
@@ -122,10 +128,13 @@ class RecordedDrive(Playback):
         *,
         paths: bool = False,
         cores: int = 1,
+        on_samples: Callable[[Samples], None] = _ignore,
     ) -> Iterator[list[Risk]]:
         """One for each message that was published."""
         monitor = self.new_monitor(paths=paths, cores=cores)
-        return (monitor.cycles(*run) for run in self._runs(on_progress, on_marker))
+        for samples, first, count in self._runs(on_progress, on_marker):
+            on_samples(samples)
+            yield monitor.cycles(samples, first, count)
 
     def _runs(
         self, on_progress: Callable[[int], None] | None, on_marker: Callable[[Marker], None]

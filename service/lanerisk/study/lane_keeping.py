@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy  # loads ndimage when it is first used, which a plain replay never does
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.jit.decorators import Floats, Integers, Mask
@@ -16,6 +16,10 @@ BEFORE_MANOEUVRE_S, AFTER_MANOEUVRE_S = 7, 3
 NARROWEST_LANE_M, WIDEST_LANE_M = 2.7, 4.5
 DEPARTURE_S = 0.3
 """A side of the car is past a marking for this long in a departure. A spike of the camera is shorter."""
+DEPARTURE_CYCLES = round(DEPARTURE_S * STEPS_PER_S) - 2
+"""Fewer, since interpolation between samples widens an excursion."""
+DISTRACTED_S, DISTRACTION_WINDOW_S = 1, 3
+"""A departure is distracted if the eyes were off the road for this long of the seconds before it."""
 HARD_BRAKING_MPS2, HARD_SWERVE_MPS2 = 4.0, 2.0
 RECOVERY_S = 4
 ASTRIDE_M = 0.5
@@ -36,6 +40,8 @@ class LaneKeeping(NamedTuple):
     """Fast enough, and with no manoeuvre near, not even a recovery: the paper's valid lane keeping."""
     is_moment: Mask
     """Inside a well-seen lane, with no manoeuvre near but a recovery: a fair time to ask for a forecast."""
+    is_left_nearer: Mask
+    changes_lane: Mask
 
 
 def find_lane_keeping(drive: Signals) -> LaneKeeping:
@@ -43,17 +49,17 @@ def find_lane_keeping(drive: Signals) -> LaneKeeping:
     right_m = -drive.resampled(Quantity.RIGHT_LINE_M)
     nearer_m = np.fmin(left_m, right_m)
     margin_m = nearer_m - drive.vehicle.width_m / 2
-    window = round(DEPARTURE_S * STEPS_PER_S) - 2  # interpolation between samples widens an excursion
-    lasting_m = _ahead(np.nan_to_num(margin_m, nan=np.inf), window, np.inf)
+    lasting_m = _ahead(np.nan_to_num(margin_m, nan=np.inf), DEPARTURE_CYCLES, np.inf)
 
     swerve_mps2 = np.abs(_change(drive.resampled(Quantity.YAW_RATE_RADPS), STEPS_PER_S // 2) * speed_mps)
     is_hard = (-_change(speed_mps, STEPS_PER_S) > HARD_BRAKING_MPS2) | (swerve_mps2 > HARD_SWERVE_MPS2)
     # The worst departures end in a swerve back. Leaving those out would teach the model to be calm.
     is_recovery = _near(margin_m < 0, 0.8, RECOVERY_S)
+    changes_lane = _changes_lane(left_m, right_m)
     manoeuvre = (
         np.isin(drive.resampled(Quantity.TURN_SIGNAL), (TurnSignal.LEFT, TurnSignal.RIGHT))
         | (drive.resampled(Quantity.ASSIST_ACTIVE) == 1)
-        | _changes_lane(left_m, right_m)
+        | changes_lane
         | (is_hard & ~is_recovery)
     )
     is_free = (speed_mps >= ACTIVE_FROM_MPS) & ~_near(manoeuvre, BEFORE_MANOEUVRE_S, AFTER_MANOEUVRE_S)
@@ -67,6 +73,8 @@ def find_lane_keeping(drive: Signals) -> LaneKeeping:
         is_lane,
         is_free & ~_near(is_hard | (nearer_m < ASTRIDE_M), AFTER_MANOEUVRE_S, AFTER_MANOEUVRE_S),
         is_free & is_lane & (margin_m > 0),
+        left_m == nearer_m,
+        changes_lane,
     )
 
 
@@ -80,12 +88,12 @@ def find_departures(keeping: LaneKeeping, horizon_s: float) -> tuple[Integers, I
 
 
 def runs(mask: Mask) -> list[slice]:
-    return [found for (found,) in ndimage.find_objects(ndimage.label(mask)[0])]
+    return [found for (found,) in scipy.ndimage.find_objects(scipy.ndimage.label(mask)[0])]
 
 
 def _ahead(values: NDArray[Any], steps: int, beyond: float) -> NDArray[Any]:
     """The greatest of each value and the following ones."""
-    return ndimage.maximum_filter1d(values, steps, origin=-(steps // 2), mode="constant", cval=beyond)
+    return scipy.ndimage.maximum_filter1d(values, steps, origin=-(steps // 2), mode="constant", cval=beyond)
 
 
 def _near(mask: Mask, before_s: float, after_s: float) -> Mask:
@@ -104,5 +112,5 @@ def _changes_lane(left_m: Floats, right_m: Floats) -> Mask:
     is_astride = _near(np.fmin(left_m, right_m) < ASTRIDE_M, 0.2, 0.2)[seen]
     crossings = np.zeros(len(left_m))
     crossings[seen[1:]] = np.diff(is_right[seen].astype(int)) * (is_astride[1:] & is_astride[:-1])
-    lane = ndimage.median_filter(crossings.cumsum(), 2 * RECOVERY_S * STEPS_PER_S + 1, mode="nearest")
+    lane = scipy.ndimage.median_filter(crossings.cumsum(), 2 * RECOVERY_S * STEPS_PER_S + 1, mode="nearest")
     return np.diff(lane, prepend=lane[:1]) != 0

@@ -4,36 +4,22 @@ import statistics
 
 import pytest
 
-from lanerisk.inputs.profile.values import Marker
-from lanerisk.message import Risk
 from lanerisk.outputs.files import Outputs
-from lanerisk.study.fleet.analysis import Analyst, write_analysis
+from lanerisk.samples import TurnSignal
+from lanerisk.study.fleet.analysis import write_analysis
+from stories import AWAY, BLIND, LANE_CHANGE, WARNED, watch
 from support import read_rows
 
-CALM = {"status": "ok", "reasons": (), "p_departure": 0.1, "gaze": "road", "eyes_off_s": 0.0, "offset_m": 0.0}
-AWAY = {"gaze": "object", "eyes_off_s": 1.0}
-WARNED = AWAY | {"warning": "caution", "warning_cause": "drift"}
-BLIND = {"status": "unavailable", "p_departure": None, "offset_m": None}
 
-
-def summary_of(*scenes, markers=(), batch=7):
-    """Each scene is its length in seconds and how it differs from calm driving."""
-    fields = [CALM | changes for length_s, changes in scenes for _ in range(round(length_s * 25))]
-    risks = [
-        Risk(seq=n, time_s=n / 25, car_width_m=1.8, lane_width_m=3.6, **one) for n, one in enumerate(fields)
-    ]
-    analyst = Analyst("drive")
-    for marker in markers:
-        analyst.note(Marker(*marker))
-    list(analyst.watch(risks[start : start + batch] for start in range(0, len(risks), batch)))
-    return analyst.summary()
+def summary_of(*scenes, **options):
+    return watch(*scenes, **options)[0].summary()
 
 
 def test_the_measures_of_a_drive():
     swaying = [(1, {"offset_m": 0.4, "p_departure": 0.5}), (1, {"offset_m": -0.2})]
     (row,) = summary_of(*swaying, (3, AWAY), (2, {}), (1, AWAY), (1, {}), (1, BLIND)).periods
     assert (row.duration_s, row.ok_s, row.unavailable_s) == (10, 9, 1)
-    assert (row.p_mean, row.p_max) == pytest.approx((1.3 / 9, 0.5))
+    assert (row.p_mean, row.p_max) == pytest.approx((0.58 / 9, 0.5))
     assert row.lane_position_sd_m == pytest.approx(statistics.stdev([0.4, -0.2, *[0] * 7] * 25))
     assert (row.glances, row.long_glances, row.glance_mean_s, row.glance_max_s) == (2, 1, 2, 3)
     assert row.eyes_off_share == 0.4
@@ -41,8 +27,7 @@ def test_the_measures_of_a_drive():
 
 @pytest.mark.parametrize("batch", [7, 1000])
 def test_a_lane_change_without_a_turn_signal_is_not_lane_keeping(batch):
-    change = [(1, {"offset_m": offset_m}) for offset_m in (0.6, 1.2, 1.7, -1.7, -1.2, -0.6)]
-    (row,) = summary_of((5, {"offset_m": 0.1}), *change, (5, {"offset_m": -0.1}), batch=batch).periods
+    (row,) = summary_of((5, {"offset_m": 0.1}), *LANE_CHANGE, (5, {"offset_m": -0.1}), batch=batch).periods
     assert row.lane_position_sd_m == pytest.approx(statistics.stdev([0.1, -0.1] * 125))
 
 
@@ -86,13 +71,14 @@ def test_a_caution_that_grows_into_an_alert_is_one_warning():
     [
         ([(2, {}), (1, {"offset_m": -0.95}), (9, {})], "departed"),
         ([(6, {}), (1, {"offset_m": -0.95})], "stayed_in_lane"),
-        ([(9, {"reasons": ("signalled_lane_change",), "offset_m": 1.2})], "signalled"),
+        ([(9, {"turn_signal": TurnSignal.LEFT})], "signalled"),
+        ([*LANE_CHANGE, (9, {})], "changed_lane"),
         ([(3, BLIND), (9, {})], "unknown"),
         ([(2, {})], "unknown"),
     ],
 )
 def test_what_followed(after, outcome):
-    assert [row.outcome for row in summary_of((1, WARNED), *after).warnings] == [outcome]
+    assert [row.outcome for row in summary_of((9, {}), (1, WARNED), *after).warnings] == [outcome]
 
 
 def test_a_marker_stays_text_in_a_spreadsheet(tmp_path):

@@ -3,7 +3,9 @@
 import csv
 import heapq
 import logging
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +17,10 @@ from lanerisk.message import Risk
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.kinds import Kind, table_of
 from lanerisk.outputs.spreadsheet import guarded
-from lanerisk.study.fleet.periods import GlanceTimer, Period, PeriodMeter
-from lanerisk.study.fleet.warning_outcomes import WarningLog, WarningOutcome
+from lanerisk.setup import Setup
+from lanerisk.study.events.account import Account, EventLog
+from lanerisk.study.fleet.periods import Period, PeriodMeter
+from lanerisk.study.fleet.warning_outcomes import WarningOutcome, outcome_row
 
 PERIODS = table_of("our table of drives", Period.__struct_fields__)
 WARNINGS = table_of("our table of warnings", WarningOutcome.__struct_fields__)
@@ -31,10 +35,12 @@ class Summary(NamedTuple):
 
 
 class Analyst:
-    def __init__(self, drive: str) -> None:
+    def __init__(self, drive: str, setup: Setup) -> None:
+        self.events = EventLog(setup.profile.vehicle, setup.config.horizon)
+        self.period_starts: list[int] = []
+        """The first cycle of each marked period."""
         self._drive = drive
         self._meters = [PeriodMeter(drive)]
-        self._glances, self._warnings = GlanceTimer(), WarningLog(drive)
         self._markers_ahead: list[Marker] = []
 
     def note(self, marker: Marker) -> None:
@@ -50,12 +56,23 @@ class Analyst:
                     start, marker = index, heapq.heappop(self._markers_ahead)
                     if marker.text != self._meters[-1].row.marker:  # a column may repeat it in every row
                         self._meters.append(PeriodMeter(self._drive, len(self._meters), marker.text))
+                        self.period_starts.append(self.events.cycles)
             self._add(risks[start:])
             yield risks
 
+    @cached_property
+    def account(self) -> Account:
+        """Once the drive has been watched to its end."""
+        return self.events.account()
+
     def summary(self) -> Summary:
-        self._add_unfinished(is_at_end=True)
-        periods, warnings = [meter.finish() for meter in self._meters], self._warnings.rows
+        for glance in self.account.glances:
+            for meter in {self._meters[0], self._meter_at(glance.cycles.stop)}:
+                meter.add_glance(glance)
+        periods = [meter.finish() for meter in self._meters]
+        warnings = [
+            outcome_row(warning, self._meter_at(warning.start).row) for warning in self.account.warnings
+        ]
         for row in periods:
             row.warnings = row.alerts = 0
         for warning in warnings:
@@ -70,16 +87,12 @@ class Analyst:
         return Summary(periods, warnings)
 
     def _add(self, risks: list[Risk]) -> None:
-        glances_s, current = self._glances.ended_in(risks), self._meters[-1]
-        for meter in {self._meters[0], current}:
-            meter.add(risks, glances_s)
-        self._warnings.add(risks, current.row.period, current.row.marker)
-        self._add_unfinished(is_at_end=False)
-
-    def _add_unfinished(self, *, is_at_end: bool) -> None:
-        glances_s = self._glances.take_unfinished(is_at_end=is_at_end)
         for meter in {self._meters[0], self._meters[-1]}:
-            meter.add_unfinished(glances_s)
+            meter.add(risks)
+        self.events.add_risks(risks)
+
+    def _meter_at(self, cycle: int) -> PeriodMeter:
+        return self._meters[bisect_right(self.period_starts, cycle)]
 
 
 def check_analysis(folder: Path, outputs: Outputs) -> None:

@@ -40,17 +40,20 @@ def risks_of(
     paths: bool = False,
     cores: int = os.cpu_count() or 1,
 ) -> Iterator[list[Risk]]:
-    on_marker = analyst.note if analyst else lambda marker: None
-    risks = playback.risks(on_progress, on_marker, paths=paths, cores=cores)
-    return analyst.watch(risks) if analyst else risks
+    if analyst is None:
+        return playback.risks(on_progress, paths=paths, cores=cores)
+    on_samples = analyst.events.add_samples
+    return analyst.watch(
+        playback.risks(on_progress, analyst.note, paths=paths, cores=cores, on_samples=on_samples)
+    )
 
 
 def run_job(job: Job) -> JobResult:
     """Never raises, so that one bad file does not stop the rest."""
     with _kept_remarks() as remarks:
         try:
-            analyst = Analyst(job.drive.name)
             playback = open_drive(job.drive.files, job.setup)
+            analyst = Analyst(job.drive.name, playback.setup)
             table = risk_table(risks_of(playback, analyst, cores=1), playback.setup.config.horizon)
             save_table(table, job.out, outputs_for([job.drive.files], job.setup, job.force))
             return JobResult(analyst.summary(), remarks)

@@ -6,8 +6,8 @@ from collections import Counter, deque
 from msgspec import Struct
 
 from lanerisk.driver.dynamics import STEPS_PER_S
-from lanerisk.message import LONGEST_BLINK_S, Risk
-from lanerisk.monitor.tuning import SHORTEST_LOOK_S
+from lanerisk.message import Risk
+from lanerisk.study.events.glances import Glance
 
 LONG_GLANCE_S = 2.0
 LANE_CHANGE_JUMP_M = 2.0
@@ -112,8 +112,7 @@ class PeriodMeter:
         self._eyes_off, self._glance, self._unfinished = Moments(), Moments(), Moments()
         self._long_glances = 0
 
-    def add(self, risks: list[Risk], glances_s: list[float]) -> None:
-        """`glances_s` are the lengths of the glances that ended during these cycles."""
+    def add(self, risks: list[Risk]) -> None:
         if risks and self.row.start_s is None:
             self.row.start_s = risks[0].time_s
         self._statuses.update([risk.status for risk in risks])
@@ -123,11 +122,10 @@ class PeriodMeter:
         self._speed.add([risk.speed_mps for risk in keeping_lane])
         self._position.add([risk.offset_m for risk in keeping_lane if risk.offset_m is not None])
         self._eyes_off.add([risk.gaze != "road" for risk in risks if risk.gaze not in (None, "unknown")])
-        self._glance.add([*glances_s])
-        self._long_glances += sum(length_s > LONG_GLANCE_S for length_s in glances_s)
 
-    def add_unfinished(self, glances_s: list[float]) -> None:
-        self._unfinished.add([*glances_s])
+    def add_glance(self, glance: Glance) -> None:
+        (self._glance if glance.has_ended else self._unfinished).add([glance.duration_s])
+        self._long_glances += glance.has_ended and glance.duration_s > LONG_GLANCE_S
 
     def finish(self) -> Period:
         row = self.row
@@ -148,33 +146,3 @@ class PeriodMeter:
                 self._unfinished.largest,
             )
         return row
-
-
-class GlanceTimer:
-    """The monitor confirms a look away and a look back equally late, so cycles away give the true length."""
-
-    def __init__(self) -> None:
-        self._cycles_away = 0
-        self._unfinished_s: list[float] = []
-
-    def take_unfinished(self, *, is_at_end: bool = False) -> list[float]:
-        """How far each glance had come when the tracker lost it, or the recording ended."""
-        taken, self._unfinished_s = self._unfinished_s, []
-        return taken + ([self._cycles_away / STEPS_PER_S] if is_at_end and self._cycles_away else [])
-
-    def ended_in(self, risks: list[Risk]) -> list[float]:
-        """A glance whose end the eye tracker missed has no length, and is kept apart."""
-        lengths_s: list[float] = []
-        for risk in risks:
-            if risk.eyes_off_s:
-                if (
-                    not self._cycles_away and risk.gaze == "eyes_closed"
-                ):  # confirmed later, as it might be a blink
-                    self._cycles_away = round((LONGEST_BLINK_S - SHORTEST_LOOK_S) * STEPS_PER_S)
-                self._cycles_away += 1
-            elif self._cycles_away:
-                (lengths_s if risk.gaze == "road" else self._unfinished_s).append(
-                    self._cycles_away / STEPS_PER_S
-                )
-                self._cycles_away = 0
-        return lengths_s

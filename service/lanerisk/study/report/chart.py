@@ -1,6 +1,8 @@
 """A stretch of a drive as SVG outlines. Across, the unit is a cycle; upwards, a centimetre or a percent."""
 
 import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +10,14 @@ from numpy.typing import NDArray
 
 from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.samples import Gaze
+from lanerisk.study.events.account import Account
 from lanerisk.study.report.trace import LEVELS, STATUSES, Trace
 
 MOST_COLUMNS = 750
 MOST_EXACT_CYCLES = 300 * STEPS_PER_S
 """In a longer chart single glances blur, so gaze and status are drawn as shares."""
+BADGE_SHARE = 0.09
+"""Of a chart's width, on a phone."""
 TICK_STEPS_S = 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400
 
 Values = NDArray[np.floating] | NDArray[np.bool_]
@@ -25,6 +30,21 @@ class Chart(NamedTuple):
 
     def across(self, cycle: int) -> str:
         return f"{(cycle - self.shown.start) / len(self.shown):.2%}"
+
+    def labels(self, cycles: Sequence[int]) -> Iterator[tuple[int, int, str]]:
+        """Of the cycles that are shown: each one's index, itself, and the room up to the next."""
+        for index, (cycle, following) in enumerate(pairwise([*cycles, self.shown.stop])):
+            if cycle in self.shown:
+                yield index, cycle, f"{(min(following, self.shown.stop) - cycle) / len(self.shown):.2%}"
+
+    def stacked(self, cycles: Sequence[int]) -> list[tuple[int, int, int]]:
+        """Of the cycles that are shown: each one's number from 1, itself, and a row with room for it."""
+        placed: list[tuple[int, int, int]] = []
+        for number, cycle in enumerate(cycles, 1):
+            if cycle in self.shown:
+                full = {row for _, other, row in placed if abs(other - cycle) < BADGE_SHARE * len(self.shown)}
+                placed.append((number, cycle, min(set(range(len(cycles))) - full)))
+        return placed
 
 
 class _Columns:
@@ -62,13 +82,25 @@ class _Columns:
         return _points(self._edges[run.start : run.stop + 1][::direction], heights[::direction])
 
 
-def chart(trace: Trace, shown: range, most_ticks: int = 12, forecast_at: int | None = None) -> Chart:
+def chart(
+    trace: Trace,
+    account: Account,
+    shown: range,
+    most_ticks: int = 10,
+    forecast_at: int | None = None,
+) -> Chart:
     cycles, columns = trace.cycles[shown.start : shown.stop], _Columns(len(shown), MOST_COLUMNS)
     strips = _Columns(len(shown), len(shown)) if len(shown) <= MOST_EXACT_CYCLES else columns
     offset_m, marking_m, half_car_m = cycles["offset_m"], cycles["lane_width_m"] / 2, trace.car_width_m / 2
     left_m, right_m = offset_m + half_car_m, offset_m - half_car_m
+    is_departure, is_crossing = np.zeros((2, len(shown)), bool)
+    for crossing in account.crossings:
+        during = slice(
+            *(max(cycle - shown.start, 0) for cycle in (crossing.cycles.start, crossing.cycles.stop))
+        )
+        is_crossing[during], is_departure[during] = True, crossing.kind == "departed"
     over_left, over_right = (
-        np.where((side_m > marking_m) & ~cycles["signalled"], 1, np.nan) for side_m in (left_m, -right_m)
+        np.where((side_m > marking_m) & is_departure, 1, np.nan) for side_m in (left_m, -right_m)
     )
     outlines = {
         "lane-known": columns.ever(np.isfinite(offset_m), -300, 300),
@@ -78,6 +110,9 @@ def chart(trace: Trace, shown: range, most_ticks: int = 12, forecast_at: int | N
         "offset": columns.band(offset_m, offset_m),
         "over": columns.band(over_left * marking_m, over_left * left_m)
         + columns.band(over_right * right_m, over_right * -marking_m),
+        "lane-seen": strips.share(account.lane["is_seen"][shown.start : shown.stop]),
+        "crossing": strips.ever(is_crossing),
+        "departure": strips.ever(is_departure),
         "forecast": columns.ever(np.isfinite(cycles["p_departure"])),
         "risk-area": columns.band(0 * cycles["p_departure"], cycles["p_departure"]),
         "risk": columns.line(cycles["p_departure"]),

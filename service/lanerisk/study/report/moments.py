@@ -1,89 +1,115 @@
-"""The riskiest moments of a drive, each with the forecast that saw it coming."""
+"""The riskiest moments of a drive: its events, ranked by what happened."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lanerisk.driver.dynamics import STEP_S, STEPS_PER_S
-from lanerisk.message import Level, Side
 from lanerisk.samples import Gaze
-from lanerisk.study.fleet.warning_outcomes import LONGEST_BLIND_S
-from lanerisk.study.report.trace import LEVELS, Trace
+from lanerisk.study.events.account import Account
+from lanerisk.study.events.crossings import Crossing
+from lanerisk.study.events.glances import Glance
+from lanerisk.study.events.warnings import FOLLOWED_CYCLES, Sequel, WarningEvent, find_sequel
+from lanerisk.study.lane_keeping import DISTRACTED_S, DISTRACTION_WINDOW_S
+from lanerisk.study.report.trace import Trace
 
 MOST_MOMENTS = 6
 LEAST_PEAK = 0.1
-"""Lesser peaks are left out, unless the drive has no other."""
-APART_CYCLES = 5 * STEPS_PER_S
-LONGEST_RISE_CYCLES = 3 * STEPS_PER_S
-BEFORE_CYCLES = 4 * STEPS_PER_S
-LEAST_AFTER_CYCLES = 6 * STEPS_PER_S
+"""Lesser peaks are left out, unless the drive has no other moment."""
+BEFORE_CYCLES, AFTER_CYCLES = 4 * STEPS_PER_S, 6 * STEPS_PER_S
+WINDOW_CYCLES = DISTRACTION_WINDOW_S * STEPS_PER_S
 
 
 class Moment(NamedTuple):
+    """A crossing; or a warning with none after it; or a peak of the risk that is near neither."""
+
     cycle: int
-    """Where the risk reached half its peak. At the peak the car is often over the marking already."""
+    """Where it began. Every other field is of this instant, or counts from it."""
+    sequel: Sequel
+    warnings: list[WarningEvent]
+    risk: float
+    """The highest in the DISTRACTION_WINDOW_S up to it; 0 without a forecast."""
+    away_s: float
+    unseen_s: float
+    """Of the same window, the time with eyes off the road and with gaze not known."""
+
+
+class Card(NamedTuple):
+    moment: Moment
     shown: range
-    peak: float
-    side: Side
-    warning: Level
-    gaze: str
-    glance_s: float
-    """The longest glance before the peak, and `gaze` is where it went."""
-    least_margin_m: float
-    crossed_s: float | None
-    is_signalled: bool
-    is_seen_throughout: bool
+    forecast_at: int | None
+    glance: Glance | None
+    """The longest that reaches into the window."""
+    is_estimate_over: bool
+    """The filtered state, which the chart shows, can pass a marking where the camera saw no crossing."""
 
 
-def riskiest_moments(trace: Trace) -> list[Moment]:
+def riskiest_moments(trace: Trace, account: Account) -> list[Card]:
+    moments = sorted(_events(trace, account), key=_gravity, reverse=True)[:MOST_MOMENTS]
     chance = np.nan_to_num(trace.cycles["p_departure"], nan=-1)
-    # Among peaks that read the same, such as certainties, the one that lasts longer comes first.
-    lasting = np.convolve(chance.clip(0), np.ones(APART_CYCLES) / APART_CYCLES)[APART_CYCLES - 1 :]
-    rank = np.where(chance < 0, -1, chance.round(2) + lasting / 200)
-    moments: list[Moment] = []
-    while len(moments) < MOST_MOMENTS and rank.max() >= (LEAST_PEAK if moments else 0):
-        peak = int(rank.argmax())
-        is_high = chance >= chance[peak] / 2
-        episode = _stretch(peak, np.flatnonzero(~is_high), len(chance))
-        peak = episode.start + int(chance[episode].round(2).argmax())  # the first of equals
-        unbroken = _stretch(peak, trace.breaks(), len(chance))
-        rise = max(peak - LONGEST_RISE_CYCLES, unbroken.start)
-        moments.append(_describe(trace, rise + int(is_high[rise:].argmax()), peak, unbroken))
-        taken = slice(max(episode.start - APART_CYCLES, 0), episode.stop + APART_CYCLES)
-        rank[taken] = chance[taken] = -1
-    return moments
+    taken = [crossing.cycles for crossing in account.crossings]
+    for cycles in taken + [range(warning.start, warning.stop) for warning in account.warnings]:
+        chance[max(cycles.start - AFTER_CYCLES, 0) : cycles.stop + FOLLOWED_CYCLES] = -1
+    while len(moments) < MOST_MOMENTS and chance.max() >= (LEAST_PEAK if moments else 0):
+        peak = int(chance.argmax())
+        wanted = range(peak, peak + FOLLOWED_CYCLES)
+        sequel = find_sequel(account.lane, [], wanted, min(wanted.stop, _unbroken(trace, peak).stop))
+        moments.append(_moment(trace, peak, sequel, []))
+        chance[max(peak - 2 * AFTER_CYCLES, 0) : peak + 2 * AFTER_CYCLES] = -1
+    return [_card(trace, account, moment) for moment in moments]
 
 
-def _stretch(cycle: int, limits: NDArray[np.intp], end: int) -> slice:
-    """From the last limit up to the cycle, to the first one after it."""
-    return slice(int(limits[limits <= cycle].max(initial=0)), int(limits[limits > cycle].min(initial=end)))
+def _events(trace: Trace, account: Account) -> Iterator[Moment]:
+    for crossing in account.crossings:
+        warnings = account.warnings_of(crossing)
+        moment = _moment(trace, crossing.cycles.start, Sequel(crossing.kind, crossing), warnings)
+        if warnings or crossing.kind == "departed" or (moment.risk and crossing.kind != "signalled"):
+            yield moment
+    for warning in account.warnings:
+        if warning.sequel.crossing is None and warning.onset.warning_cause != "gaze_lost":
+            yield _moment(trace, warning.start, warning.sequel, [warning])
 
 
-def _glance_s(cycles: NDArray[np.void]) -> float:
-    """The length of the glance that is under way in the first cycle; as far as seen, if its end was not."""
-    if not cycles[0]["eyes_off_s"] > 0:
-        return 0.0
-    away = int(np.append(cycles["eyes_off_s"] > 0, False).argmin())
-    return float(cycles["ended_glance_s"][away : away + 1].sum() or cycles[away - 1]["eyes_off_s"])
+def _gravity(moment: Moment) -> tuple[bool, bool, bool, float]:
+    """Departures first; then how far, times how long, times how distracted."""
+    crossing = moment.sequel.crossing
+    is_unmeant = crossing is not None and _is_unmeant(crossing, moment.away_s)
+    has_alert = any(warning.level == "alert" for warning in moment.warnings)
+    size = crossing.depth_m * crossing.duration_s if crossing else moment.risk + LEAST_PEAK
+    return is_unmeant, has_alert and not is_unmeant, crossing is not None, size * (1 + moment.away_s)
 
 
-def _describe(trace: Trace, cycle: int, peak: int, unbroken: slice) -> Moment:
-    after_cycles = max(LEAST_AFTER_CYCLES, round(trace.path_times_s[-1] * STEPS_PER_S))
-    shown = range(max(cycle - BEFORE_CYCLES, unbroken.start), min(cycle + after_cycles, unbroken.stop))
-    before, after = trace.cycles[shown.start : peak + 1], trace.cycles[cycle : shown.stop]
-    at_peak, glance = trace.cycles[peak], shown.start + np.nan_to_num(before["eyes_off_s"], nan=-1).argmax()
-    margins_m = (after["lane_width_m"] - trace.car_width_m) / 2 - abs(after["offset_m"])
-    return Moment(
-        cycle=cycle,
-        shown=shown,
-        peak=float(at_peak["p_departure"]),
-        side="left" if at_peak["p_left"] > at_peak["p_departure"] / 2 else "right",
-        warning=LEVELS[after["warning"][: peak - cycle + STEPS_PER_S].max()],
-        gaze=Gaze(trace.cycles[glance]["gaze"]).name.lower(),
-        glance_s=_glance_s(trace.cycles[glance : unbroken.stop]),
-        least_margin_m=float(np.nanmin(margins_m)),
-        crossed_s=float((margins_m < 0).argmax() * STEP_S) if (margins_m < 0).any() else None,
-        is_signalled=bool(after["signalled"].any()),
-        is_seen_throughout=(after_cycles - np.isfinite(margins_m).sum()) * STEP_S <= LONGEST_BLIND_S,
+def _is_unmeant(crossing: Crossing, away_s: float) -> bool:
+    return crossing.kind == "departed" or (crossing.kind != "signalled" and away_s >= DISTRACTED_S)
+
+
+def _moment(trace: Trace, cycle: int, sequel: Sequel, warnings: list[WarningEvent]) -> Moment:
+    window = trace.cycles[max(cycle + 1 - WINDOW_CYCLES, 0) : cycle + 1]
+    away, seen = (int(np.count_nonzero(window["gaze"] > region)) for region in (Gaze.ROAD, Gaze.UNKNOWN))
+    risk = float(np.nan_to_num(window["p_departure"]).max())
+    return Moment(cycle, sequel, warnings, risk, away * STEP_S, (WINDOW_CYCLES - seen) / STEPS_PER_S)
+
+
+def _card(trace: Trace, account: Account, moment: Moment) -> Card:
+    cycle, unbroken = moment.cycle, _unbroken(trace, moment.cycle)
+    after = max(AFTER_CYCLES, round(max(trace.path_times_s, default=0) * STEPS_PER_S))
+    shown = range(max(cycle - BEFORE_CYCLES, unbroken.start), min(cycle + after, unbroken.stop))
+    asked = cycle - STEPS_PER_S if moment.sequel.crossing else cycle
+    has_forecast = asked in shown and np.isfinite(trace.cycles["p_departure"][asked])
+    glances = (g for g in account.glances if g.cycles.start <= cycle < g.cycles.stop + WINDOW_CYCLES - 1)
+    later = trace.cycles[cycle : shown.stop]
+    return Card(
+        moment,
+        shown,
+        asked if has_forecast else None,
+        max(glances, key=lambda glance: glance.duration_s, default=None),
+        bool(np.any(2 * abs(later["offset_m"]) > later["lane_width_m"] - trace.car_width_m)),
+    )
+
+
+def _unbroken(trace: Trace, cycle: int) -> range:
+    breaks = trace.breaks()
+    return range(
+        breaks[breaks <= cycle].max(initial=0), breaks[breaks > cycle].min(initial=len(trace.cycles))
     )

@@ -3,12 +3,12 @@
 import logging
 import math
 from collections.abc import Callable
+from functools import cache, partial
 from importlib.metadata import version
 from logging.handlers import BufferingHandler
 from pathlib import Path
 
 import jinja2
-import numpy as np
 
 from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.playback.discovery import DriveFiles
@@ -16,6 +16,7 @@ from lanerisk.playback.player import open_drive
 from lanerisk.setup import Setup
 from lanerisk.study.fleet.analysis import Analyst
 from lanerisk.study.fleet.job import risks_of
+from lanerisk.study.lane_keeping import DEPARTURE_S, DISTRACTION_WINDOW_S
 from lanerisk.study.report import tallies, wording
 from lanerisk.study.report.chart import chart
 from lanerisk.study.report.moments import riskiest_moments
@@ -26,42 +27,45 @@ MOST_SECTIONS = 36
 
 
 def report_page(setup: Setup, drive: DriveFiles, on_progress: Callable[[float], None] | None = None) -> str:
-    analyst, remarks, logger = Analyst(drive.name), BufferingHandler(10**6), logging.getLogger("lanerisk")
+    remarks, logger = BufferingHandler(10**6), logging.getLogger("lanerisk")
     remarks.setLevel(logging.WARNING)
     logger.addHandler(remarks)  # whoever is sent the page must also learn that the recording was damaged
     try:
         playback = open_drive(drive.files, setup)
+        analyst = Analyst(drive.name, playback.setup)
         trace = trace_drive(str(drive.files[0]), risks_of(playback, analyst, on_progress, paths=True))
-        (whole, *periods), warnings = analyst.summary()
+        whole, *periods = analyst.summary().periods
     finally:
         logger.removeHandler(remarks)
 
-    cycles = range(len(trace.cycles))
+    account, cycles = analyst.account, range(len(trace.cycles))
+    cards, draw = riskiest_moments(trace, account), partial(chart, trace, account)
     section = SECTION_CYCLES * math.ceil(len(cycles) / SECTION_CYCLES / MOST_SECTIONS)
-    # Marked periods follow one another up to the drive's end.
-    lengths = [round((period.duration_s or 0) * STEPS_PER_S) for period in periods]
-    period_cycles = len(cycles) - np.cumsum(lengths[::-1], dtype=int)[::-1]
+    files = [*drive.files, *playback.setup.files()]
+    places = {*(card.moment.cycle for card in cards), *(warning.start for warning in account.warnings)}
     return _template().render(
         version=version("lanerisk"),
         drive=drive,
         config=playback.setup.config,
         vehicles=[Path(name).name for name in playback.setup.config.vehicle],
-        remarks=[record.getMessage() for record in remarks.buffer],
+        remarks=[wording.without_folders(record.getMessage(), files) for record in remarks.buffer],
         trace=trace,
-        breaks=trace.breaks().tolist(),
+        account=account,
         whole=whole,
-        periods=list(zip(period_cycles.tolist(), periods, strict=True)),
-        warnings=list(zip(tallies.warning_cycles(trace, warnings), warnings, strict=True)),
-        overview=chart(trace, cycles),
-        sections=[chart(trace, cycles[start : start + section]) for start in cycles[::section]],
-        moments=[(moment, chart(trace, moment.shown, 6, moment.cycle)) for moment in riskiest_moments(trace)],
+        periods=list(zip(analyst.period_starts, periods, strict=True)),
+        places=sorted({*places, *analyst.period_starts, *(gap.cycle for gap in account.gaps)}),
+        overview=draw(cycles),
+        sections=[draw(cycles[start : start + section]) for start in cycles[::section]],
+        cards=[(card, draw(card.shown, 6, card.forecast_at)) for card in cards],
+        window_s=DISTRACTION_WINDOW_S,
+        departure_s=DEPARTURE_S,
         reasons=tallies.seconds_by_reason(trace),
         gazes=tallies.seconds_by_gaze(trace),
-        unfinished_glances_s=tallies.unfinished_glances_s(trace),
-        glances=tallies.glances_by_length(trace),
+        glances=tallies.glances_by_length(account.glances),
     )
 
 
+@cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),

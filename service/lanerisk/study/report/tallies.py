@@ -1,5 +1,6 @@
 """Where a drive's time went: by status and reason, by gaze, and by length of glance."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -8,7 +9,7 @@ import numpy as np
 
 from lanerisk.driver.dynamics import STEP_S
 from lanerisk.samples import Gaze
-from lanerisk.study.fleet.warning_outcomes import WarningOutcome
+from lanerisk.study.events.glances import Glance
 from lanerisk.study.report.trace import STATUSES, Trace
 
 GLANCE_LIMITS_S = 0.5, 1.0, 1.5, 2.0, 3.0, 4.0
@@ -30,25 +31,10 @@ def seconds_by_gaze(trace: Trace) -> list[tuple[str, float]]:
     return [(Gaze(code).name.lower(), counts[code] * STEP_S) for code in np.argsort(-counts) if counts[code]]
 
 
-def glances_by_length(trace: Trace) -> list[tuple[str, int]]:
-    """Each class includes its upper limit."""
-    ended_s = trace.cycles["ended_glance_s"]
-    counts = np.bincount(
-        np.searchsorted(GLANCE_LIMITS_S, ended_s[ended_s > 0]), minlength=len(GLANCE_LIMITS_S) + 1
+def glances_by_length(glances: Sequence[Glance]) -> list[tuple[str, int]]:
+    """Those whose end was seen. Each class includes its upper limit."""
+    counts = Counter(
+        bisect_left(GLANCE_LIMITS_S, glance.duration_s) for glance in glances if glance.has_ended
     )
     names = [f"{low:g} to {high:g} s" for low, high in pairwise((0, *GLANCE_LIMITS_S))]
-    return list(zip([*names, f"over {GLANCE_LIMITS_S[-1]:g} s"], counts.tolist(), strict=True))
-
-
-def unfinished_glances_s(trace: Trace) -> list[float]:
-    """How far each had come when the tracker was lost or the recording ended, as it does in a crash."""
-    eyes_off_s, ended_s = trace.cycles["eyes_off_s"], trace.cycles["ended_glance_s"]
-    is_followed = np.append((eyes_off_s[1:] > 0) | (ended_s[1:] > 0), False)
-    return eyes_off_s[(eyes_off_s > 0) & ~is_followed].tolist()
-
-
-def warning_cycles(trace: Trace, warnings: Sequence[WarningOutcome]) -> list[int]:
-    """Where each began. They are matched in order, since a clock that is set back repeats its times."""
-    warned = np.flatnonzero(trace.cycles["warning"])
-    candidates = zip(warned.tolist(), trace.cycles["time_s"][warned].tolist(), strict=True)
-    return [next(cycle for cycle, time_s in candidates if time_s == row.time_s) for row in warnings]
+    return [(name, counts[index]) for index, name in enumerate([*names, f"over {GLANCE_LIMITS_S[-1]:g} s"])]

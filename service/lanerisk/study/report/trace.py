@@ -13,7 +13,6 @@ from lanerisk.driver.dynamics import STEP_S, STEPS_PER_S
 from lanerisk.errors import InputError
 from lanerisk.message import Level, Risk, Status
 from lanerisk.samples import Gaze
-from lanerisk.study.fleet.periods import GlanceTimer
 
 LONGEST_DRIVE_H = 24
 
@@ -21,11 +20,11 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 LEVELS: tuple[Level, ...] = get_args(Level)
 
 _GAZES = {region.name.lower(): region.value for region in Gaze}
-_MEASURES = "p_departure", "p_left", "p_if_attentive", "eyes_off_s", "offset_m", "lane_width_m", "speed_mps"
+_MEASURES = "p_departure", "p_if_attentive", "offset_m", "lane_width_m", "speed_mps"
 _measures = attrgetter(*_MEASURES)
 _CYCLE = np.dtype(
-    [("time_s", float), ("status", np.int8), ("warning", np.int8), ("gaze", np.int8), ("signalled", bool)]
-    + [(name, np.float32) for name in (*_MEASURES, "ended_glance_s")]
+    [("time_s", float), ("status", np.int8), ("warning", np.int8), ("gaze", np.int8)]
+    + [(name, np.float32) for name in _MEASURES]
 )
 
 
@@ -54,10 +53,9 @@ class Trace(NamedTuple):
 def trace_drive(name: str, batches: Iterable[list[Risk]]) -> Trace:
     """The Risks must have their paths."""
     cycles, paths_m, path_times_s, car_width_m = [], [], [], 0.0
-    glances = GlanceTimer()
     findings: Counter[tuple[Status, tuple[str, ...]]] = Counter()
     for risks in _one_ahead(iter(batches)):
-        cycles.append(np.array([_row(risk, glances) for risk in risks], _CYCLE))
+        cycles.append(np.array([_row(risk) for risk in risks], _CYCLE))
         if paths := [risk.path for risk in risks if risk.path]:
             paths_m.append(np.array([(path.p05_m, path.p50_m, path.p95_m) for path in paths], np.float16))
             path_times_s = paths[0].time_s
@@ -80,13 +78,11 @@ def _one_ahead(batches: Iterator[list[Risk]]) -> Iterator[list[Risk]]:
             yield risks
 
 
-def _row(risk: Risk, glances: GlanceTimer) -> tuple[object, ...]:
+def _row(risk: Risk) -> tuple[object, ...]:
     return (
         risk.time_s,
         STATUSES.index(risk.status),
         LEVELS.index(risk.warning),
         _GAZES[risk.gaze or "unknown"],
-        "signalled_lane_change" in risk.reasons,
         *_measures(risk),
-        sum(glances.ended_in([risk])),
     )

@@ -2,7 +2,11 @@
 
 import json
 import math
+import os
+import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
+from pathlib import Path
 
 from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.hmi import PAGE
@@ -11,11 +15,39 @@ NOT_KNOWN = "–"
 UNIX_TIMES_S = 1e9, 4e9
 """Other clocks count from the start of the log or of the computer."""
 
-_WORDS = json.loads((PAGE / "words.json").read_text(encoding="utf-8"))
+_WORDS = json.loads((PAGE / "words.json").read_text(encoding="utf-8")) | {
+    "reasons": {
+        "no_speed": "no speed signal",
+        "no_markings": "lane markings not seen",
+        "filter_reset": "estimate restarting",
+        "sensors_disagree": "sensors disagree",
+        "low_speed": "low speed",
+        "signalled_lane_change": "signalled lane change",
+        "lane_centring": "lane centring on",
+        "lane_width_assumed": "one marking, lane width assumed",
+        "gaze_missing": "no eye tracker",
+        "gaze_stale": "eye tracker silent",
+        "gaze_invalid": "eyes not found",
+    },
+    "causes": {
+        "drift": "drifting",
+        "distracted_drift": "drifting while not watching",
+        "eyes_off": "eyes off the road",
+        "line_crossing": "about to cross the marking",
+        "gaze_lost": "eye tracker lost",
+    },
+    "outcomes": {
+        "departed": "left the lane",
+        "signalled": "signalled",
+        "changed_lane": "changed lane without signalling first",
+        "crossed": "crossed a marking",
+        "stayed_in_lane": "stayed in lane",
+        "unknown": "not known",
+    },
+}
 
 
 def spelt(code: str | None, kind: str) -> str:
-    """In the display's words."""
     return _WORDS[kind].get(code, code.replace("_", " ")) if code else NOT_KNOWN
 
 
@@ -38,9 +70,33 @@ def duration(length_s: float) -> str:
     minutes, seconds = divmod(round(length_s), 60)
     if not minutes:
         return measure(length_s, "s", 2 if 0 < length_s < 0.1 else 1)
+    if minutes >= 48 * 60:
+        return f"{minutes // (24 * 60):,}\xa0days"
     return (
         f"{minutes // 60}\xa0h {minutes % 60}\xa0min" if minutes >= 60 else f"{minutes}\xa0min {seconds}\xa0s"
     )
+
+
+def lead(lead_s: float) -> str:
+    """Of a warning over its crossing."""
+    if abs(lead_s) < 0.05:
+        return "as it crossed"
+    return f"{measure(abs(lead_s), 's')} {'before' if lead_s > 0 else 'after'}"
+
+
+def gap(length_s: float) -> str:
+    return f"{duration(length_s)} gap" if length_s > 0 else f"clock set back {duration(-length_s)}"
+
+
+def without_folders(text: str, files: Iterable[Path]) -> str:
+    """A report is passed on, and a folder's name can be a person's."""
+    parents = (folder for file in files for folder in (*file.parents, *file.resolve().parents))
+    longest_first = sorted({f"{folder}{os.sep}" for folder in parents if folder.name}, key=len, reverse=True)
+    return re.sub(rf"(?<![\w.])({'|'.join(map(re.escape, longest_first))})", "", text)
+
+
+def seconds(cycles: int) -> float:
+    return cycles / STEPS_PER_S
 
 
 def clock(cycle: int) -> str:
@@ -54,5 +110,6 @@ def date(time_s: float) -> str | None:
 
 
 FILTERS = {
-    function.__name__: function for function in (spelt, measure, percent, chance, duration, clock, date)
+    function.__name__: function
+    for function in (spelt, measure, percent, chance, duration, lead, gap, seconds, clock, date)
 }

@@ -14,15 +14,13 @@ from lanerisk.own_policy import OWN, OwnPolicy, WarningPolicy
 from lanerisk.playback.sample_clock import replay
 from lanerisk.samples import Gaze
 from lanerisk.study.drives import Drive
-from lanerisk.study.lane_keeping import find_departures
+from lanerisk.study.lane_keeping import DISTRACTED_S, DISTRACTION_WINDOW_S, find_departures
 from lanerisk.warning.departure_rules import LineCrossing, Rule, SpeedBand, time_to_crossing_s
 from lanerisk.warning.gaze_rules import AttenD, DownwardGlance, EuroNcap
 from lanerisk.warning.policy import Warner, WarningConfig, new_rule
 from lanerisk.warning.tuning import LONGEST_GLANCE_S
 
 OURS = "lanerisk"
-DISTRACTED_S, DISTRACTION_WINDOW_S = 1, 3
-"""A departure is distracted if the eyes were off the road for this long of the seconds before it."""
 LEVELS = {"none": 0, "caution": 1, "alert": 2}
 FEATURES = "p_departure", "crossing_s", "margin_m", "eyes_off_s", "attend_drained"
 
