@@ -23,12 +23,12 @@ from lanerisk.api.arguments import (
 from lanerisk.errors import InputError
 from lanerisk.outputs.kinds import PICTURE, PROTOCOLS, RISKS, SCORES
 from lanerisk.outputs.results_folder import result_path
-from lanerisk.own_policy import WarningPolicy
 from lanerisk.playback.discovery import outputs_for
 from lanerisk.study.drives import load_drives
 from lanerisk.study.learning.paper import fit_paper
 from lanerisk.study.scoring import evaluation, protocols, tables
 from lanerisk.study.scoring.figure import draw
+from lanerisk.warning.own_policy import WarningPolicy
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -1,6 +1,5 @@
 """`replay` and `decode`."""
 
-import os
 from collections.abc import Mapping
 from typing import Unpack
 
@@ -11,11 +10,11 @@ from lanerisk.api.arguments import Drives, Options, ProfileOptions, Sources, dri
 from lanerisk.api.dataframes import result_frame, signal_frame
 from lanerisk.inputs.profile.values import Marker
 from lanerisk.outputs.columns import risk_table
-from lanerisk.own_policy import OwnPolicy, WarningPolicy
 from lanerisk.playback.discovery import DriveFiles, find_drive, find_drives, is_recorded_drive
-from lanerisk.playback.player import open_drive
+from lanerisk.playback.player import Listeners, open_drive
 from lanerisk.samples import SAMPLE
 from lanerisk.setup import Setup
+from lanerisk.warning.own_policy import OwnPolicy, WarningPolicy
 
 
 def replay(
@@ -47,7 +46,7 @@ def replay(
 
 def _replay(drive: DriveFiles, setup: Setup, policy: WarningPolicy | None) -> pd.DataFrame:
     playback = open_drive(drive.files, setup)
-    risks = playback.risks(cores=os.cpu_count() or 1)
+    risks = playback.risks()
     if policy is not None:
         risks = map(OwnPolicy(policy).apply, risks)
     return result_frame(risk_table(risks, playback.setup.config.horizon))
@@ -60,5 +59,7 @@ def decode(inputs: Sources, **options: Unpack[ProfileOptions]) -> pd.DataFrame:
     holds the markers.
     """
     setup, markers = setup_for(decode, options), list[Marker]()
-    batches = open_drive(find_drive(files_of(inputs)).files, setup).samples(on_marker=markers.append)
+    batches = open_drive(find_drive(files_of(inputs)).files, setup).samples(
+        Listeners(on_marker=markers.append)
+    )
     return signal_frame(np.concatenate([np.empty(0, SAMPLE), *batches]), markers)

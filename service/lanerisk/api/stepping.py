@@ -12,9 +12,9 @@ from lanerisk.errors import InputError
 from lanerisk.inputs.profile.values import COLUMNS, INVALID, MARKER, allowed, is_state, parse_value
 from lanerisk.inputs.text import did_you_mean
 from lanerisk.message import Risk
-from lanerisk.own_policy import OwnPolicy, WarningPolicy
 from lanerisk.playback.sample_clock import TICK, SampleClock
 from lanerisk.samples import SAMPLE, Quantity
+from lanerisk.warning.own_policy import OwnPolicy, WarningPolicy
 
 LATEST_TIME_S = 1e11
 

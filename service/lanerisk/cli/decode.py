@@ -12,7 +12,7 @@ from lanerisk.outputs.kinds import SIGNAL_TABLE
 from lanerisk.outputs.signal_table import signal_table
 from lanerisk.playback.discovery import find_drive, outputs_for
 from lanerisk.playback.joining import size_of
-from lanerisk.playback.player import open_drive
+from lanerisk.playback.player import Listeners, open_drive
 from lanerisk.setup import Setup
 
 
@@ -32,7 +32,7 @@ def decode(
     setup, files = Setup(config), find_drive(logs).files
     outputs = outputs_for([files], setup, force)
     with progress("Decoding", size_of(files)) as advance:
-        samples = open_drive(files, setup).samples(advance, as_written=True)
+        samples = open_drive(files, setup).samples(Listeners(advance), as_written=True)
         if format_of(out) is Format.CSV:
             with outputs.text(out, SIGNAL_TABLE) as file:
                 write_table(samples, file)

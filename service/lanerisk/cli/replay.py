@@ -15,10 +15,9 @@ from lanerisk.outputs.formats import Format, format_of, save_table
 from lanerisk.outputs.pacing import publish_paced
 from lanerisk.playback.discovery import DriveFiles, find_drive, find_drives, is_recorded_drive, outputs_for
 from lanerisk.playback.joining import size_of
-from lanerisk.playback.player import open_drive
+from lanerisk.playback.player import Listeners, open_drive
 from lanerisk.setup import Setup
 from lanerisk.study.fleet.analysis import Analyst, check_analysis, write_analysis
-from lanerisk.study.fleet.job import risks_of
 from lanerisk.study.fleet.run import replay_fleet
 
 log = logging.getLogger(__name__)
@@ -86,7 +85,10 @@ def _replay_one(
     with progress(drive.name, size_of(drive.files)) as advance:
         playback = open_drive(drive.files, setup)
         analyst = Analyst(drive.name, playback.setup)
-        risks = risks_of(playback, analyst if analysis else None, advance, paths=bool(publish))
+        if analysis:
+            risks = analyst.replay(playback, advance, paths=bool(publish))
+        else:
+            risks = playback.risks(Listeners(advance), paths=bool(publish))
         risks = publish_paced(risks, publish, speed) if publish else risks
         save_table(risk_table(risks, playback.setup.config.horizon), out, outputs)
     if analysis:

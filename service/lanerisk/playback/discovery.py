@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lanerisk.errors import InputError
-from lanerisk.inputs.logs.formats import is_log
+from lanerisk.inputs.logs.formats import SUFFIXES, is_log
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.tables import find_header, quantities_of
 from lanerisk.outputs.drive_folder import FRAMES, MANIFEST, MESSAGES, MODEL, SAMPLES
@@ -18,7 +18,6 @@ from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.formats import is_binary_result
 from lanerisk.outputs.kinds import ANALYSIS, FORECASTS, RISKS
 from lanerisk.outputs.results_folder import holds_results
-from lanerisk.playback.joining import drive_stem, is_recording
 from lanerisk.playback.parts import natural_order
 from lanerisk.setup import Setup
 
@@ -107,7 +106,7 @@ def _drive_of(file: Path, source: Path) -> tuple[Path, tuple[Path, ...]]:
 def _recordings(folder: Path) -> tuple[Path, ...]:
     found = []
     for path in sorted(folder.iterdir(), key=natural_order):
-        if is_recording(path):
+        if _is_recording(path):
             found += [] if _is_result(path) else [path]
         elif path.is_dir() and not (path.name.startswith(".") or path.is_symlink() or holds_results(path)):
             if os.access(path, os.R_OK | os.X_OK):
@@ -115,6 +114,13 @@ def _recordings(folder: Path) -> tuple[Path, ...]:
             else:
                 log.warning("%s is left out, since you may not read it.", path)
     return tuple(found)
+
+
+def _is_recording(path: Path) -> bool:
+    """Whether a file in a folder looks like one to read."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    is_file = not path.name.startswith((".", "~$")) and path.is_file()
+    return is_file and (suffix in SUFFIXES or (suffix == ".txt" and is_log(path)))
 
 
 def _is_result(path: Path) -> bool:
@@ -134,7 +140,8 @@ def _distinct_names(sources: list[Path]) -> list[str]:
 
 
 def _names(source: Path, place: int) -> Iterator[str]:
-    stem = source.name if source.is_dir() else drive_stem(source)
+    unpacked = Path(source.stem) if source.suffix.lower() == ".gz" else source
+    stem = source.name if source.is_dir() else unpacked.stem
     yield stem
     yield f"{source.parent.name}-{stem}"
     yield source.name

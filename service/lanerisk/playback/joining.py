@@ -11,7 +11,7 @@ import numpy as np
 from lanerisk.errors import InputError
 from lanerisk.inputs.csv_reader import Header
 from lanerisk.inputs.frames import Sender, id_text, senders
-from lanerisk.inputs.logs.formats import SUFFIXES, is_log, read_log
+from lanerisk.inputs.logs.formats import read_log
 from lanerisk.inputs.mapped.files import MappedFile, find_mapped, remaining_header
 from lanerisk.inputs.merge import ClockError, merge
 from lanerisk.inputs.profile.decoder import Decoder
@@ -40,18 +40,6 @@ class _Table(NamedTuple):
 
 def _ignore(marker: Marker) -> None:
     pass
-
-
-def drive_stem(path: Path) -> str:
-    """The file's name without the endings that say its format."""
-    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
-
-
-def is_recording(path: Path) -> bool:
-    """Whether a file in a folder looks like one to read."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    is_file = not path.name.startswith((".", "~$")) and path.is_file()
-    return is_file and (suffix in SUFFIXES or (suffix == ".txt" and is_log(path)))
 
 
 def size_of(paths: Sequence[Path]) -> int:

@@ -2,9 +2,12 @@
 
 import json
 import logging
+import os
 from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import version
+from itertools import starmap
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -31,6 +34,8 @@ from lanerisk.playback.sample_clock import BATCH_CYCLES, replay
 from lanerisk.samples import SAMPLE, Samples
 from lanerisk.setup import Setup, vehicle_identity
 
+CORES = os.cpu_count() or 1
+
 _SHAPE_THE_RISK = "vehicle", "dbc", "bus", "model", "trajectories", "horizon", "seed", "adapt", "warning"
 
 log = logging.getLogger(__name__)
@@ -50,8 +55,16 @@ def open_drive(files: Sequence[Path], setup: Setup) -> "Playback":
     return recorded if len(files) == 2 else Playback(files, recorded.setup, recorded.calibration)
 
 
-def _ignore(_: object) -> None:
-    pass
+class Listeners(NamedTuple):
+    """Each hears of its kind before the batch that reaches it."""
+
+    on_progress: Callable[[int], None] | None = None
+    on_marker: Callable[[Marker], None] = lambda marker: None
+    on_samples: Callable[[Samples], None] = lambda samples: None
+    on_clock_fault: Callable[[str], None] = log.warning
+
+
+_NOBODY = Listeners()
 
 
 class Playback:
@@ -63,34 +76,20 @@ class Playback:
     def new_monitor(self, *, paths: bool = False, cores: int = 1) -> Monitor:
         return self.setup.new_monitor(paths=paths, calibration=self.calibration, cores=cores)
 
-    def samples(
-        self,
-        on_progress: Callable[[int], None] | None = None,
-        on_marker: Callable[[Marker], None] = _ignore,
-        on_clock_fault: Callable[[str], None] = log.warning,
-        *,
-        as_written: bool = False,
-    ) -> Iterator[Samples]:
+    def samples(self, listeners: Listeners = _NOBODY, *, as_written: bool = False) -> Iterator[Samples]:
+        callbacks = listeners.on_progress, listeners.on_marker, listeners.on_clock_fault
         profile, bus = self.setup.profile, self.setup.config.bus
-        return read_drive(
-            self.files, profile, bus, on_progress, on_marker, on_clock_fault, as_written=as_written
-        )
+        for samples in read_drive(self.files, profile, bus, *callbacks, as_written=as_written):
+            listeners.on_samples(samples)
+            yield samples
 
     def risks(
-        self,
-        on_progress: Callable[[int], None] | None = None,
-        on_marker: Callable[[Marker], None] = _ignore,
-        *,
-        paths: bool = False,
-        cores: int = 1,
-        on_samples: Callable[[Samples], None] = _ignore,
+        self, listeners: Listeners = _NOBODY, *, paths: bool = False, cores: int = CORES
     ) -> Iterator[list[Risk]]:
-        def batches() -> Iterator[Samples]:
-            for samples in self.samples(on_progress, on_marker):
-                on_samples(samples)
-                yield samples
+        return self._play(self.new_monitor(paths=paths, cores=cores), listeners)
 
-        return replay(batches(), self.new_monitor(paths=paths, cores=cores))
+    def _play(self, monitor: Monitor, listeners: Listeners) -> Iterator[list[Risk]]:
+        return replay(self.samples(listeners), monitor)
 
 
 class RecordedDrive(Playback):
@@ -110,41 +109,21 @@ class RecordedDrive(Playback):
         if manifest.lanerisk != version("lanerisk"):
             log.warning("%s is from release %s, whose values may differ.", folder, manifest.lanerisk)
 
-    def samples(
-        self,
-        on_progress: Callable[[int], None] | None = None,
-        on_marker: Callable[[Marker], None] = _ignore,
-        on_clock_fault: Callable[[str], None] = log.warning,
-        *,
-        as_written: bool = False,
-    ) -> Iterator[Samples]:
+    def samples(self, listeners: Listeners = _NOBODY, *, as_written: bool = False) -> Iterator[Samples]:
         """As the service took them: on its own steady clock, and with none repeated."""
-        return (samples for samples, _, _ in self._runs(on_progress, on_marker) if len(samples))
+        return (samples for samples, _, _ in self._runs(listeners) if len(samples))
 
-    def risks(
-        self,
-        on_progress: Callable[[int], None] | None = None,
-        on_marker: Callable[[Marker], None] = _ignore,
-        *,
-        paths: bool = False,
-        cores: int = 1,
-        on_samples: Callable[[Samples], None] = _ignore,
-    ) -> Iterator[list[Risk]]:
-        """One for each message that was published."""
-        monitor = self.new_monitor(paths=paths, cores=cores)
-        for samples, first, count in self._runs(on_progress, on_marker):
-            on_samples(samples)
-            yield monitor.cycles(samples, first, count)
+    def _play(self, monitor: Monitor, listeners: Listeners) -> Iterator[list[Risk]]:
+        """A Risk for each message that was published."""
+        return starmap(monitor.cycles, self._runs(listeners))
 
-    def _runs(
-        self, on_progress: Callable[[int], None] | None, on_marker: Callable[[Marker], None]
-    ) -> Iterator[tuple[Samples, int, int]]:
+    def _runs(self, listeners: Listeners) -> Iterator[tuple[Samples, int, int]]:
         """The schedule, each run of cycles with the samples that it took."""
-        decoded, sent = _Queue(self._decoded(on_progress)), _Queue(self._sent(on_progress, on_marker))
-        overlay = Overlay()
+        decoded, sent, overlay = _Queue(self._decoded(listeners)), _Queue(self._sent(listeners)), Overlay()
         for first, count in self._schedule():
             until_s = (first + count - 1) / STEPS_PER_S
-            yield overlay.combine(decoded.take(until_s), sent.take(until_s)), first, count
+            listeners.on_samples(samples := overlay.combine(decoded.take(until_s), sent.take(until_s)))
+            yield samples, first, count
 
     def _schedule(self) -> Iterator[tuple[int, int]]:
         """Runs of cycles with none missed, each as its first and their count."""
@@ -165,21 +144,19 @@ class RecordedDrive(Playback):
             raise recording.fault("it holds no message, so the drive ended as it began. Leave it out.")
         yield first, count
 
-    def _decoded(self, on_progress: Callable[[int], None] | None) -> Iterator[Samples]:
-        recording = Recording(self.folder / FRAMES, on_progress)
+    def _decoded(self, listeners: Listeners) -> Iterator[Samples]:
+        recording = Recording(self.folder / FRAMES, listeners.on_progress)
         decoder = Decoder(self.setup.profile, self.setup.config.bus)
         yield from map(decoder.decode, read_candump(recording))
         recording.report()
         if contest := decoder.contest():
             log.warning("%s: %s", recording.path, contest)
 
-    def _sent(
-        self, on_progress: Callable[[int], None] | None, on_marker: Callable[[Marker], None]
-    ) -> Iterator[Samples]:
+    def _sent(self, listeners: Listeners) -> Iterator[Samples]:
         def unguard(marker: Marker) -> None:
-            on_marker(marker._replace(text=marker.text.removeprefix(TEXT_GUARD)))
+            listeners.on_marker(marker._replace(text=marker.text.removeprefix(TEXT_GUARD)))
 
-        recording = Recording(self.folder / SAMPLES, on_progress)
+        recording = Recording(self.folder / SAMPLES, listeners.on_progress)
         if header := find_header(recording.head()):
             yield from read_table(recording, header, unguard)
             recording.report()

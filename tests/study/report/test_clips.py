@@ -10,7 +10,7 @@ from lanerisk.config import Config
 from lanerisk.playback.discovery import DriveFiles
 from lanerisk.setup import Setup
 from lanerisk.study.drives import load_drives
-from lanerisk.study.fleet.job import risks_of
+from lanerisk.study.fleet.analysis import Analyst
 from lanerisk.study.fleet.periods import Period
 from lanerisk.study.fleet.warning_outcomes import outcome_row
 from lanerisk.study.lane_keeping import find_departures
@@ -70,13 +70,14 @@ def check_card(cycle, text, rows, table, departures):
 def test_cards_and_tables_agree_with_the_rows(monkeypatch):
     setup, rows, analysts, told = Setup(Config(trajectories=16)), [], [], Counter()
 
-    def noting(playback, analyst, *arguments, **options):
+    def noting(analyst, *arguments, **options):
         analysts.append(analyst)
-        for risks in risks_of(playback, analyst, *arguments, **options):
+        for risks in replay(analyst, *arguments, **options):
             rows.extend(risks)
             yield risks
 
-    monkeypatch.setattr(page, "risks_of", noting)
+    replay = Analyst.replay
+    monkeypatch.setattr(Analyst, "replay", noting)
     for path in sorted((SHARED / "100car" / "logs").iterdir()):
         rows.clear()
         source = DriveFiles(path.name, (path,))

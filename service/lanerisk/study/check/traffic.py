@@ -13,7 +13,7 @@ from lanerisk.inputs.profile.loader import Profile, load_profile
 from lanerisk.inputs.recording import Recording
 from lanerisk.live.clock import Clock
 from lanerisk.playback.joining import none_wanted, read_drive, size_of, table_columns
-from lanerisk.playback.player import Playback
+from lanerisk.playback.player import Listeners, Playback
 from lanerisk.samples import Quantity, Samples
 from lanerisk.study.check.alignment import Alignment, align
 
@@ -55,7 +55,7 @@ class Played(Files):
         self._playback = playback
 
     def samples(self, profile: Profile, on_progress: Callable[[float], None]) -> Iterator[Samples]:
-        return self._playback.samples(on_progress, on_clock_fault=self.clock_faults.append)
+        return self._playback.samples(Listeners(on_progress, on_clock_fault=self.clock_faults.append))
 
 
 class Live:

@@ -4,10 +4,10 @@ import csv
 import heapq
 import logging
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -17,6 +17,7 @@ from lanerisk.message import Risk
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.kinds import Kind, table_of
 from lanerisk.outputs.spreadsheet import guarded
+from lanerisk.playback.player import Listeners, Playback
 from lanerisk.setup import Setup
 from lanerisk.study.events.account import Account, EventLog
 from lanerisk.study.fleet.periods import Period, PeriodMeter
@@ -42,6 +43,12 @@ class Analyst:
         self._drive = drive
         self._meters = [PeriodMeter(drive)]
         self._markers_ahead: list[Marker] = []
+
+    def replay(
+        self, playback: Playback, on_progress: Callable[[int], None] | None = None, **options: Any
+    ) -> Iterator[list[Risk]]:
+        listeners = Listeners(on_progress, on_marker=self.note, on_samples=self.events.add_samples)
+        return self.watch(playback.risks(listeners, **options))
 
     def note(self, marker: Marker) -> None:
         heapq.heappush(self._markers_ahead, marker)

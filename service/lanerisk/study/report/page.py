@@ -1,11 +1,9 @@
 """Replays a drive and fills the page's template."""
 
-import logging
 import math
 from collections.abc import Callable
 from functools import cache, partial
 from importlib.metadata import version
-from logging.handlers import BufferingHandler
 from pathlib import Path
 
 import jinja2
@@ -13,9 +11,9 @@ import jinja2
 from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.playback.discovery import DriveFiles
 from lanerisk.playback.player import open_drive
+from lanerisk.playback.remarks import kept_remarks
 from lanerisk.setup import Setup
 from lanerisk.study.fleet.analysis import Analyst
-from lanerisk.study.fleet.job import risks_of
 from lanerisk.study.lane_keeping import DEPARTURE_S, DISTRACTION_WINDOW_S
 from lanerisk.study.report import tallies, wording
 from lanerisk.study.report.chart import chart
@@ -27,16 +25,11 @@ MOST_SECTIONS = 36
 
 
 def report_page(setup: Setup, drive: DriveFiles, on_progress: Callable[[float], None] | None = None) -> str:
-    remarks, logger = BufferingHandler(10**6), logging.getLogger("lanerisk")
-    remarks.setLevel(logging.WARNING)
-    logger.addHandler(remarks)  # whoever is sent the page must also learn that the recording was damaged
-    try:
+    with kept_remarks() as remarks:  # whoever is sent the page must also learn of any damage
         playback = open_drive(drive.files, setup)
         analyst = Analyst(drive.name, playback.setup)
-        trace = trace_drive(str(drive.files[0]), risks_of(playback, analyst, on_progress, paths=True))
+        trace = trace_drive(str(drive.files[0]), analyst.replay(playback, on_progress, paths=True))
         whole, *periods = analyst.summary().periods
-    finally:
-        logger.removeHandler(remarks)
 
     account, cycles = analyst.account, range(len(trace.cycles))
     cards, draw = riskiest_moments(trace, account), partial(chart, trace, account)
@@ -48,7 +41,7 @@ def report_page(setup: Setup, drive: DriveFiles, on_progress: Callable[[float], 
         drive=drive,
         config=playback.setup.config,
         vehicles=[Path(name).name for name in playback.setup.config.vehicle],
-        remarks=[wording.without_folders(record.getMessage(), files) for record in remarks.buffer],
+        remarks=[wording.without_folders(remark, files) for remark in remarks],
         trace=trace,
         account=account,
         whole=whole,

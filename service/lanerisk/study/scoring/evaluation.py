@@ -1,6 +1,5 @@
 """Scores a model on drives, or a model fitted anew without each fold of drivers."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -16,13 +15,14 @@ from lanerisk.errors import InputError
 from lanerisk.monitor.monitor import Monitor, Settings
 from lanerisk.outputs.columns import risk_table
 from lanerisk.outputs.csv_rows import write_rows
-from lanerisk.own_policy import WarningPolicy
+from lanerisk.playback.player import CORES
 from lanerisk.setup import Setup
 from lanerisk.study.drives import Drive
 from lanerisk.study.learning.full import fit_full
 from lanerisk.study.scoring.moments import MomentCollector, Moments, new_warners
 from lanerisk.study.scoring.probability import Bin, Score, reliability, score_probabilities
 from lanerisk.study.scoring.warnings import WarningScore, score_warnings
+from lanerisk.warning.own_policy import WarningPolicy
 
 FIT_SHARE = 0.8
 """Of the work, for the progress bar."""
@@ -81,12 +81,12 @@ def evaluate(
         for number in np.flatnonzero(folds == fold).tolist():
             drive = drives[number]
             collector = MomentCollector(drive, new_warners(settings.warning, own_policy).values())
-            own, cores = drive.playback, os.cpu_count() or 1
+            own = drive.playback
             its_settings = own.setup.settings if own else settings
             if own and model:
-                monitor = own.new_monitor(cores=cores)
+                monitor = own.new_monitor(cores=CORES)
             else:
-                monitor = Monitor(served, policy, drive.vehicle, its_settings, cores=cores)
+                monitor = Monitor(served, policy, drive.vehicle, its_settings, cores=CORES)
             risks = collector.listen(monitor)
             if open_replay:
                 with open_replay(drive.name) as file:

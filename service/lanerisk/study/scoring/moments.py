@@ -10,13 +10,13 @@ from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.jit.decorators import Floats, Integers, Mask
 from lanerisk.message import Risk
 from lanerisk.monitor.monitor import Monitor
-from lanerisk.own_policy import OWN, OwnPolicy, WarningPolicy
 from lanerisk.playback.sample_clock import replay
 from lanerisk.samples import Gaze
 from lanerisk.study.drives import Drive
 from lanerisk.study.lane_keeping import DISTRACTED_S, DISTRACTION_WINDOW_S, find_departures
 from lanerisk.warning.departure_rules import LineCrossing, Rule, SpeedBand, time_to_crossing_s
 from lanerisk.warning.gaze_rules import AttenD, DownwardGlance, EuroNcap
+from lanerisk.warning.own_policy import OWN, OwnPolicy, WarningPolicy
 from lanerisk.warning.policy import Warner, WarningConfig, new_rule
 from lanerisk.warning.tuning import LONGEST_GLANCE_S
 

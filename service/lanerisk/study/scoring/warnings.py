@@ -7,8 +7,8 @@ import numpy as np
 
 from lanerisk.driver.dynamics import STEP_S, STEPS_PER_S
 from lanerisk.jit.decorators import Mask
-from lanerisk.own_policy import OWN
 from lanerisk.study.scoring.moments import LEVELS, OURS, Moments, Setting
+from lanerisk.warning.own_policy import OWN
 
 LEAST_LEAD_S = 1
 
