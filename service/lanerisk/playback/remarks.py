@@ -1,26 +1,17 @@
 """Keeps the remarks that a replay logs, such as on a damaged file, to go with its results."""
 
 import logging
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from logging.handlers import BufferingHandler
 
 
 @contextmanager
-def kept_remarks() -> Iterator[list[str]]:
-    """Only this thread's, since a Dask worker runs several jobs, each in a thread."""
-    remarks: list[str] = []
-    thread = threading.get_ident()
-
-    def keep(record: logging.LogRecord) -> bool:
-        if record.thread == thread:
-            remarks.append(record.getMessage())
-        return False
-
-    handler, logger = logging.Handler(logging.WARNING), logging.getLogger("lanerisk")
-    handler.addFilter(keep)
+def kept_remarks() -> Iterator[list[logging.LogRecord]]:
+    handler, logger = BufferingHandler(10**6), logging.getLogger("lanerisk")
+    handler.setLevel(logging.WARNING)
     logger.addHandler(handler)
     try:
-        yield remarks
+        yield handler.buffer
     finally:
         logger.removeHandler(handler)

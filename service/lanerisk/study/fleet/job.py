@@ -1,5 +1,6 @@
 """Replays one drive, in this process or in a worker."""
 
+import threading
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,7 +36,9 @@ def run_job(job: Job) -> JobResult:
             analyst = Analyst(job.drive.name, playback.setup)
             table = risk_table(analyst.replay(playback, cores=1), playback.setup.config.horizon)
             save_table(table, job.out, outputs_for([job.drive.files], job.setup, job.force))
-            return JobResult(analyst.summary(), remarks)
+            # A Dask worker runs several jobs, each in a thread.
+            summary, thread = analyst.summary(), threading.get_ident()
+            return JobResult(summary, [one.getMessage() for one in remarks if one.thread == thread])
         except Exception as error:
             return failure(job, error)
 
