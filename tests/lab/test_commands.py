@@ -9,9 +9,9 @@ from typer.testing import CliRunner
 
 from lanerisk.errors import InputError
 from lanerisk_lab.cli.main import new_app
-from lanerisk_lab.cli.study import RESULTS
 from lanerisk_lab.drivers.catalogue import SHIPPED, find_driver
 from lanerisk_lab.study import experiments
+from lanerisk_lab.study.results import RESULTS
 from support import LANERISK, SHARED, lanerisk, needs_shared, read_rows
 
 LAB = f"{LANERISK}-lab"

@@ -9,14 +9,15 @@ from lanerisk.samples import Gaze
 from lanerisk.study.simulation.driver import Runs, draw_disturbances, steer
 from lanerisk.study.simulation.truth import Course
 from lanerisk_lab.arrays import as_numpy, pick
-from lanerisk_lab.drivers.catalogue import LEARNT, find_driver
+from lanerisk_lab.choices import LEARNT, Others
+from lanerisk_lab.drivers.catalogue import find_driver
 from lanerisk_lab.drivers.features import features_over_time
 from lanerisk_lab.drivers.glances import count_habits, draw_gaze, shipped_habits
 from lanerisk_lab.drivers.mce import mce_of
 from lanerisk_lab.drivers.policy import in_units
 from lanerisk_lab.drivers.wrappers import Cruising, Glancing
 from lanerisk_lab.study.measures import measure
-from lanerisk_lab.study.trials import Others, Trial
+from lanerisk_lab.study.trials import Trial
 from lanerisk_lab.world.cars import Action, Cars
 from lanerisk_lab.world.roads import oval, straight
 from lanerisk_lab.world.scenes import traffic

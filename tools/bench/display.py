@@ -15,6 +15,7 @@ import zmq
 from playwright.sync_api import Page, sync_playwright
 
 from bench.figure import Figure
+from lanerisk.cli.demo import DURATION_S
 from lanerisk.config import Config
 from lanerisk.driver.dynamics import STEP_S
 from lanerisk.message import Risk
@@ -58,7 +59,7 @@ def figures() -> Iterator[Figure]:
         yield Figure("Message to screen", "not measured: Chromium is not on the PATH")
         return
     setup = Setup(Config())
-    samples = as_samples(showcase(setup.model, setup.policy, 0))
+    samples = as_samples(showcase(setup.model, setup.policy, 0, DURATION_S))
     risks = list(itertools.chain(*replay([samples], setup.new_monitor(paths=True))))
     with sync_playwright() as driver, _display() as (publisher, process, url):
         page = driver.chromium.launch(executable_path=chromium).new_page()

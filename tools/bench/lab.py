@@ -11,8 +11,9 @@ import jax
 
 from bench.figure import Figure
 from lanerisk_lab.arrays import stack
+from lanerisk_lab.choices import Others, RoadKind
 from lanerisk_lab.drivers.catalogue import find_driver
-from lanerisk_lab.study.trials import Others, RoadKind, on_road
+from lanerisk_lab.study.trials import on_road
 from lanerisk_lab.world.simulator import drive_all
 
 USUAL_VEHICLES, TURNS = 21, 3

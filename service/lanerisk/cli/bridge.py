@@ -7,9 +7,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lanerisk.address import DEFAULT_ADDRESS
-from lanerisk.bridge.config import load_bridge_config
-from lanerisk.bridge.links import CanLink, Link, UdpLink
-from lanerisk.bridge.relay import relay
 
 
 def _number(text: str) -> int:
@@ -41,6 +38,10 @@ def bridge(
     ] = None,
 ) -> None:
     """Pass the messages on to a prototype, as CAN frames or UDP."""
+    from lanerisk.bridge.config import load_bridge_config
+    from lanerisk.bridge.links import CanLink, Link, UdpLink
+    from lanerisk.bridge.relay import relay
+
     options = {
         "address": address,
         "udp": udp or None,

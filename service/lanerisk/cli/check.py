@@ -7,18 +7,6 @@ from typer import Argument, Exit, Option
 from lanerisk.cli.options import PROFILE, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config, given_settings
-from lanerisk.inputs.profile.catalogue import ForeignDbcError
-from lanerisk.outputs.kinds import FINDINGS
-from lanerisk.playback.discovery import find_drive, outputs_for
-from lanerisk.playback.player import open_drive
-from lanerisk.setup import Setup
-from lanerisk.study.check.candidates import Candidates
-from lanerisk.study.check.column_draft import draft_for_columns
-from lanerisk.study.check.draft import draft_profile
-from lanerisk.study.check.report import profile_text, verdict_text
-from lanerisk.study.check.traffic import Files, Live, Played
-from lanerisk.study.check.unmapped import find_unmapped
-from lanerisk.study.check.verdict import judge
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +25,19 @@ def check(
     With --dbc and no --vehicle, draft a profile from the DBC's likely signals.
     Given a table that no profile reads, draft one from its header and values.
     """
+    from lanerisk.inputs.profile.catalogue import ForeignDbcError
+    from lanerisk.outputs.kinds import FINDINGS
+    from lanerisk.playback.discovery import find_drive, outputs_for
+    from lanerisk.playback.player import open_drive
+    from lanerisk.setup import Setup
+    from lanerisk.study.check.candidates import Candidates
+    from lanerisk.study.check.column_draft import draft_for_columns
+    from lanerisk.study.check.draft import draft_profile
+    from lanerisk.study.check.report import profile_text, verdict_text
+    from lanerisk.study.check.traffic import Files, Live, Played
+    from lanerisk.study.check.unmapped import find_unmapped
+    from lanerisk.study.check.verdict import judge
+
     setup, files = Setup(config), find_drive(logs).files if logs else ()
     outputs = outputs_for([files], setup, force=None)
     if out:

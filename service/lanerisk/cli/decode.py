@@ -6,14 +6,6 @@ from typer import Argument, Option
 from lanerisk.cli.options import PROFILE, Force, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config
-from lanerisk.inputs.tables import write_table
-from lanerisk.outputs.formats import Format, format_of, save_table
-from lanerisk.outputs.kinds import SIGNAL_TABLE
-from lanerisk.outputs.signal_table import signal_table
-from lanerisk.playback.discovery import find_drive, outputs_for
-from lanerisk.playback.joining import size_of
-from lanerisk.playback.player import Listeners, open_drive
-from lanerisk.setup import Setup
 
 
 @with_config(*PROFILE)
@@ -29,6 +21,15 @@ def decode(
     force: Force = False,
 ) -> None:
     """Turn a CAN log into a signal table."""
+    from lanerisk.inputs.tables import write_table
+    from lanerisk.outputs.formats import Format, format_of, save_table
+    from lanerisk.outputs.kinds import SIGNAL_TABLE
+    from lanerisk.outputs.signal_table import signal_table
+    from lanerisk.playback.discovery import find_drive, outputs_for
+    from lanerisk.playback.joining import size_of
+    from lanerisk.playback.player import Listeners, open_drive
+    from lanerisk.setup import Setup
+
     setup, files = Setup(config), find_drive(logs).files
     outputs = outputs_for([files], setup, force)
     with progress("Decoding", size_of(files)) as advance:

@@ -16,15 +16,9 @@ from typer import Option
 from lanerisk.address import DEFAULT_ADDRESS
 from lanerisk.cli.options import ROLLOUT, with_config
 from lanerisk.config import Config
-from lanerisk.live.loop import serve
-from lanerisk.outputs.subscriber import messages
-from lanerisk.outputs.terminal import show
-from lanerisk.setup import Setup
-from lanerisk.study.simulation.player import play
-from lanerisk.study.simulation.reference_bus import as_frames
-from lanerisk.study.simulation.showcase import DURATION_S, showcase
 
 CHANNEL = "demo"
+DURATION_S = 30
 
 log = logging.getLogger(__name__)
 
@@ -40,11 +34,19 @@ def demo(
     ] = None,
 ) -> None:
     """Play a simulated distracted drive through a virtual bus, the service and the display."""
+    from lanerisk.live.loop import serve
+    from lanerisk.outputs.subscriber import messages
+    from lanerisk.outputs.terminal import show
+    from lanerisk.setup import Setup
+    from lanerisk.study.simulation.player import play
+    from lanerisk.study.simulation.reference_bus import as_frames
+    from lanerisk.study.simulation.showcase import showcase
+
     address = config.publish or DEFAULT_ADDRESS
     kept = {name: getattr(config, name) for name in (*ROLLOUT, "warning")}  # but no real car's buses or state
     setup = Setup(replace(Config(interface="virtual", channel=(CHANNEL,), publish=address), **kept))
     log.info("A mirror check, then two long glances at a phone.")
-    drive = as_frames(showcase(setup.model, setup.policy, config.seed))
+    drive = as_frames(showcase(setup.model, setup.policy, config.seed, DURATION_S))
     frames = list(takewhile(lambda frame: frame[0] <= seconds, drive))
     setup.new_monitor(paths=True).warm_up()
 

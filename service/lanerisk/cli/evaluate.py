@@ -2,10 +2,8 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
-from rich.console import Console
 from typer import Argument, Option
 
-from lanerisk.api import evaluation
 from lanerisk.cli.options import SERVICE, Force, Join, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config
@@ -34,6 +32,10 @@ def evaluate(
     force: Force = False,
 ) -> None:
     """Score the probability and the warnings on recordings, beside today's rules."""
+    from rich.console import Console
+
+    from lanerisk.api import evaluation
+
     scores = evaluation.evaluate(
         inputs,
         out=out,

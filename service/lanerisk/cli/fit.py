@@ -4,7 +4,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from lanerisk.api import fitting
 from lanerisk.cli.options import PROFILE, Force, Join, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config
@@ -23,6 +22,8 @@ def fit(
     force: Force = False,
 ) -> None:
     """Learn a driver model from recordings."""
+    from lanerisk.api import fitting
+
     fitted = fitting.fit(
         inputs, out=out, paper=paper, note=note, join=join, force=force, progress=progress, config=config
     )

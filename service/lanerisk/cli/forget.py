@@ -1,12 +1,13 @@
 from lanerisk.cli.options import with_config
 from lanerisk.config import Config
 from lanerisk.errors import InputError
-from lanerisk.live import calibration_store
 
 
 @with_config("state")
 def forget(config: Config) -> None:
     """Reset what was learnt about the car. Stop the service first."""
+    from lanerisk.live import calibration_store
+
     if config.state is None:
         raise InputError("Give the folder that the service keeps it in, with --state or in --config.")
     print(

@@ -5,7 +5,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lanerisk.address import DEFAULT_ADDRESS
-from lanerisk.hmi.server import serve
 
 
 def hmi(
@@ -20,6 +19,7 @@ def hmi(
     is_demo: Annotated[bool, Option("--demo", hidden=True)] = False,
 ) -> None:
     """Show the warning display, in a browser."""
+    from lanerisk.hmi.server import serve
 
     def announce(url: str) -> None:
         print(url, flush=True)

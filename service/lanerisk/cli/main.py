@@ -1,4 +1,7 @@
-"""The command `lanerisk`."""
+"""The command `lanerisk`.
+
+Each command imports what does its work inside its function, so `--help` and a typing error load no NumPy.
+"""
 
 import logging
 import os
@@ -6,12 +9,10 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from lanerisk import cli
 from lanerisk.cli.process import run_program
 
 _NOT_COMMANDS = {"main", "options", "process", "progress"}
@@ -19,6 +20,8 @@ _NOT_COMMANDS = {"main", "options", "process", "progress"}
 
 def _show_version(is_asked: bool) -> None:
     if is_asked:
+        from importlib.metadata import version
+
         print(version("lanerisk"))
         raise typer.Exit
 
@@ -31,6 +34,8 @@ def _lanerisk(
 
 def new_app(asked: Sequence[str]) -> typer.Typer:
     """Only the command that was asked for is imported, so the service loads nothing of the studies."""
+    from lanerisk import cli
+
     app = typer.Typer(callback=_lanerisk, no_args_is_help=True, add_completion=False, rich_markup_mode=None)
     app.pretty_exceptions_enable = False
     commands = [

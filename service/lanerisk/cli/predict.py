@@ -6,12 +6,6 @@ from typer import Argument, Option
 from lanerisk.cli.options import ROLLOUT, Force, with_config
 from lanerisk.config import Config
 from lanerisk.errors import InputError
-from lanerisk.forecast.predictor import Predictor
-from lanerisk.outputs.files import Outputs
-from lanerisk.outputs.formats import Format, format_of, save_table
-from lanerisk.outputs.kinds import FORECASTS
-from lanerisk.setup import Setup
-from lanerisk.study.situations import forecast_table, read_situations, write_forecasts
 
 
 @with_config("vehicle", "dbc", *ROLLOUT)
@@ -24,6 +18,13 @@ def predict(
     force: Force = False,
 ) -> None:
     """Give p_departure for situations that are known exactly."""
+    from lanerisk.forecast.predictor import Predictor
+    from lanerisk.outputs.files import Outputs
+    from lanerisk.outputs.formats import Format, format_of, save_table
+    from lanerisk.outputs.kinds import FORECASTS
+    from lanerisk.setup import Setup
+    from lanerisk.study.situations import forecast_table, read_situations, write_forecasts
+
     if (format := format_of(out)) not in (Format.CSV, Format.PARQUET):
         raise InputError(f"{out}: .{format} is for signals over time. Use .csv or .parquet.")
     setup, table = Setup(config), read_situations(situations)

@@ -1,7 +1,7 @@
 import logging
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -10,15 +10,11 @@ from lanerisk.cli.progress import progress
 from lanerisk.config import Config
 from lanerisk.errors import InputError
 from lanerisk.inputs.text import counted
-from lanerisk.outputs.columns import risk_table
-from lanerisk.outputs.formats import Format, format_of, save_table
-from lanerisk.outputs.pacing import publish_paced
-from lanerisk.playback.discovery import DriveFiles, find_drive, find_drives, is_recorded_drive, outputs_for
-from lanerisk.playback.joining import size_of
-from lanerisk.playback.player import Listeners, open_drive
-from lanerisk.setup import Setup
-from lanerisk.study.fleet.analysis import Analyst, check_analysis, write_analysis
-from lanerisk.study.fleet.run import replay_fleet
+from lanerisk.outputs.suffixes import Format
+
+if TYPE_CHECKING:
+    from lanerisk.playback.discovery import DriveFiles
+    from lanerisk.setup import Setup
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +46,10 @@ def replay(
     force: Force = False,
 ) -> None:
     """Run the service over recordings."""
+    from lanerisk.outputs.formats import format_of
+    from lanerisk.playback.discovery import find_drive, find_drives, is_recorded_drive
+    from lanerisk.setup import Setup
+
     is_recorded = len(inputs) == 1 and is_recorded_drive(inputs[0])
     is_one = is_recorded or ((join or len(inputs) == 1) and not any(source.is_dir() for source in inputs))
     setup = Setup(config)
@@ -70,14 +70,22 @@ def replay(
 
 
 def _replay_one(
-    setup: Setup,
-    drive: DriveFiles,
+    setup: "Setup",
+    drive: "DriveFiles",
     out: Path | None,
     analysis: Path | None,
     publish: str | None,
     speed: float,
     force: bool,
 ) -> None:
+    from lanerisk.outputs.columns import risk_table
+    from lanerisk.outputs.formats import save_table
+    from lanerisk.outputs.pacing import publish_paced
+    from lanerisk.playback.discovery import outputs_for
+    from lanerisk.playback.joining import size_of
+    from lanerisk.playback.player import Listeners, open_drive
+    from lanerisk.study.fleet.analysis import Analyst, check_analysis, write_analysis
+
     outputs = outputs_for([drive.files], setup, force)
     if analysis:
         check_analysis(analysis, outputs)
@@ -96,14 +104,17 @@ def _replay_one(
 
 
 def _replay_many(
-    setup: Setup,
-    drives: list[DriveFiles],
+    setup: "Setup",
+    drives: list["DriveFiles"],
     out: Path,
     format: Format,
     analysis: Path,
     scheduler: str | None,
     force: bool,
 ) -> None:
+    from lanerisk.playback.joining import size_of
+    from lanerisk.study.fleet.run import replay_fleet
+
     title = counted(len(drives), "drive")
     with progress(title, sum(size_of(drive.files) for drive in drives)) as advance:
         failed = replay_fleet(setup, drives, out, analysis, scheduler, advance, force, format)

@@ -6,11 +6,6 @@ from typer import Argument, Option
 from lanerisk.cli.options import SERVICE, Force, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config
-from lanerisk.outputs.kinds import REPORT
-from lanerisk.playback.discovery import find_drive, outputs_for
-from lanerisk.playback.joining import size_of
-from lanerisk.setup import Setup
-from lanerisk.study.report.page import report_page
 
 
 @with_config(*SERVICE)
@@ -23,6 +18,12 @@ def report(
     force: Force = False,
 ) -> None:
     """Write one drive as a self-contained page."""
+    from lanerisk.outputs.kinds import REPORT
+    from lanerisk.playback.discovery import find_drive, outputs_for
+    from lanerisk.playback.joining import size_of
+    from lanerisk.setup import Setup
+    from lanerisk.study.report.page import report_page
+
     setup, drive = Setup(config), find_drive(inputs)
     with outputs_for([drive.files], setup, force).text(out, REPORT) as file:
         with progress(drive.name, size_of(drive.files)) as advance:

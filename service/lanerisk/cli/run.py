@@ -5,9 +5,6 @@ import threading
 
 from lanerisk.cli.options import SERVICE, with_config
 from lanerisk.config import Config
-from lanerisk.live.logs import service_logs
-from lanerisk.live.loop import serve
-from lanerisk.setup import Setup
 
 INPUTS = "interface", "channel", "bitrate", "samples"
 OUTPUTS = "publish", "record", "label", "record_every_frame", "state", "health"
@@ -16,6 +13,10 @@ OUTPUTS = "publish", "record", "label", "record_every_frame", "state", "health"
 @with_config(*INPUTS, *OUTPUTS, *SERVICE)
 def run(config: Config) -> None:
     """Run the service on live buses. It only listens."""
+    from lanerisk.live.logs import service_logs
+    from lanerisk.live.loop import serve
+    from lanerisk.setup import Setup
+
     stopping = threading.Event()
 
     def on_ready() -> None:

@@ -1,20 +1,11 @@
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 from typer import Option
 
 from lanerisk.cli.options import Force, with_config
 from lanerisk.config import Config
-from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.errors import InputError
-from lanerisk.outputs.files import Outputs
-from lanerisk.outputs.kinds import CAN_LOG
-from lanerisk.setup import Setup
-from lanerisk.study.simulation.driver import model_drive
-from lanerisk.study.simulation.reference_bus import as_frames, write_candump
-from lanerisk.study.simulation.sensing import sense
-from lanerisk.study.simulation.truth import motorway
 
 
 @with_config("model", "seed")
@@ -28,6 +19,17 @@ def simulate(
     force: Force = False,
 ) -> None:
     """Write a model driver's drive as a CAN log of the reference bus, with sensor noise."""
+    import numpy as np
+
+    from lanerisk.driver.dynamics import STEPS_PER_S
+    from lanerisk.outputs.files import Outputs
+    from lanerisk.outputs.kinds import CAN_LOG
+    from lanerisk.setup import Setup
+    from lanerisk.study.simulation.driver import model_drive
+    from lanerisk.study.simulation.reference_bus import as_frames, write_candump
+    from lanerisk.study.simulation.sensing import sense
+    from lanerisk.study.simulation.truth import motorway
+
     if out and Path(out.name.lower().removesuffix(".gz")).suffix in (".asc", ".blf", ".csv", ".mf4", ".trc"):
         raise InputError(f"{out}: the drive is written as a candump log. End the name in .log or .log.gz.")
     setup, generator = Setup(config), np.random.default_rng(config.seed)

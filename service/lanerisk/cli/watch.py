@@ -4,8 +4,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lanerisk.address import DEFAULT_ADDRESS
-from lanerisk.outputs.subscriber import messages
-from lanerisk.outputs.terminal import show
 
 
 def watch(
@@ -15,6 +13,9 @@ def watch(
     json: Annotated[bool, Option("--json", help="Print every message as a line of JSON.")] = False,
 ) -> None:
     """Show the service's messages in the terminal."""
+    from lanerisk.outputs.subscriber import messages
+    from lanerisk.outputs.terminal import show
+
     received = messages(address, latest_only=not json)
     if not json:
         show(received, address)

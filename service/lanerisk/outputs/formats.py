@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
 from functools import partial
 from importlib.util import find_spec
 from itertools import chain, islice
@@ -15,16 +14,7 @@ from lanerisk.outputs.columns import Row, Table
 from lanerisk.outputs.csv_rows import write_rows
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.kinds import FORECASTS, RISKS, SIGNAL_TABLE, Kind
-
-
-class Format(StrEnum):
-    """Each is also a suffix and, but for CSV, an extra."""
-
-    CSV = "csv"
-    PARQUET = "parquet"
-    MF4 = "mf4"
-    MCAP = "mcap"
-
+from lanerisk.outputs.suffixes import Format
 
 _WRITERS = {Format.PARQUET: parquet, Format.MF4: mf4, Format.MCAP: mcap}
 _CSV_KINDS = {"risk": RISKS, "signals": SIGNAL_TABLE, "forecasts": FORECASTS}

@@ -5,14 +5,8 @@ import msgspec
 from typer import Option
 
 from lanerisk.errors import InputError
+from lanerisk_lab.choices import OVAL_RADIUS_M, ROAD_S, SCENE_S, TRAFFIC, Others, RoadKind
 from lanerisk_lab.cli.options import Policy, Radius, Scenes, Seed
-from lanerisk_lab.drivers.catalogue import find_driver
-from lanerisk_lab.study.experiments import OVAL_RADIUS_M, ROAD_S, SCENE_S, TRAFFIC
-from lanerisk_lab.study.measures import measure
-from lanerisk_lab.study.tables import HEADINGS, cell
-from lanerisk_lab.study.trials import Others, RoadKind, on_recordings, on_road
-from lanerisk_lab.world.ngsim import read_recordings
-from lanerisk_lab.world.recordings import unseen
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +30,13 @@ def evaluate(
     json: Annotated[bool, Option("--json", help="Print JSON, with rates as shares of 1.")] = False,
 ) -> None:
     """Measure one driver in recorded scenes or on a road."""
+    from lanerisk_lab.drivers.catalogue import find_driver
+    from lanerisk_lab.study.measures import measure
+    from lanerisk_lab.study.tables import HEADINGS, cell
+    from lanerisk_lab.study.trials import on_recordings, on_road
+    from lanerisk_lab.world.ngsim import read_recordings
+    from lanerisk_lab.world.recordings import unseen
+
     entry = find_driver(policy)
     if scenes and not road:
         recordings = read_recordings(scenes)

@@ -2,24 +2,13 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 from typer import Option
 
 from lanerisk.cli.options import Force
 from lanerisk.config import Config
 from lanerisk.errors import InputError
-from lanerisk.outputs.kinds import CAN_LOG
-from lanerisk.samples import Gaze
-from lanerisk.setup import Setup
-from lanerisk.study.simulation.reference_bus import as_frames, write_candump
+from lanerisk_lab.choices import RoadKind
 from lanerisk_lab.cli.options import Policy, Radius, Seed, lab_outputs
-from lanerisk_lab.drivers.catalogue import find_driver
-from lanerisk_lab.drivers.glances import draw_gaze, shipped_habits
-from lanerisk_lab.drivers.wrappers import Cruising
-from lanerisk_lab.study.export import drive_alone, sensed
-from lanerisk_lab.study.trials import RoadKind, make_road
-from lanerisk_lab.world.cars import STEP_S
-from lanerisk_lab.world.scenes import TRAFFIC_MPS
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +30,20 @@ def export(
     force: Force = False,
 ) -> None:
     """Write a driver's drive, alone on a road, as a CAN log of the reference bus with sensor noise."""
+    import numpy as np
+
+    from lanerisk.outputs.kinds import CAN_LOG
+    from lanerisk.samples import Gaze
+    from lanerisk.setup import Setup
+    from lanerisk.study.simulation.reference_bus import as_frames, write_candump
+    from lanerisk_lab.drivers.catalogue import find_driver
+    from lanerisk_lab.drivers.glances import draw_gaze, shipped_habits
+    from lanerisk_lab.drivers.wrappers import Cruising
+    from lanerisk_lab.study.export import drive_alone, sensed
+    from lanerisk_lab.study.trials import make_road
+    from lanerisk_lab.world.cars import STEP_S
+    from lanerisk_lab.world.scenes import TRAFFIC_MPS
+
     is_file = out.name.lower().endswith((".log", ".log.gz"))
     if drives > 1 and is_file:
         raise InputError(f"{out}: several drives need a folder for --out.")

@@ -3,15 +3,15 @@
 import logging
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from lanerisk.outputs.files import Outputs
-from lanerisk_lab.drivers.catalogue import NAMES
-from lanerisk_lab.drivers.stand_ins import rule_recordings
-from lanerisk_lab.world.ngsim import read_recordings
-from lanerisk_lab.world.recordings import Recording
+from lanerisk_lab.choices import NAMES
+
+if TYPE_CHECKING:
+    from lanerisk.outputs.files import Outputs
+    from lanerisk_lab.world.recordings import Recording
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +27,17 @@ Radius = Annotated[
 Seed = Annotated[int, Option(min=0, max=2**31 - 1)]
 
 
-def lab_outputs(scenes: Path | None, policies: Iterable[str], force: bool) -> Outputs:
+def lab_outputs(scenes: Path | None, policies: Iterable[str], force: bool) -> "Outputs":
+    from lanerisk.outputs.files import Outputs
+
     recordings = [scenes, *scenes.glob("*.csv"), *scenes.glob("*.txt")] if scenes else []
     return Outputs(recordings, [Path(name).expanduser() for name in policies], force)
 
 
-def real_or_made_up(scenes: Path | None, seed: int) -> list[Recording]:
+def real_or_made_up(scenes: Path | None, seed: int) -> list["Recording"]:
+    from lanerisk_lab.drivers.stand_ins import rule_recordings
+    from lanerisk_lab.world.ngsim import read_recordings
+
     if scenes:
         return read_recordings(scenes)
     log.info("No --scenes: the demonstrations come from the rule-based driver, and are not real traffic.")

@@ -7,17 +7,8 @@ from typer import Option
 from lanerisk.cli.options import Force
 from lanerisk.cli.progress import progress
 from lanerisk.inputs.text import counted
-from lanerisk.outputs.kinds import PICTURE, json_with, starting_with
+from lanerisk_lab.choices import NAMES
 from lanerisk_lab.cli.options import DRIVER_HELP, Scenes, lab_outputs, real_or_made_up
-from lanerisk_lab.drivers.catalogue import NAMES, find_driver
-from lanerisk_lab.study.experiments import run_study
-from lanerisk_lab.study.pictures import PICTURES, draw_all
-from lanerisk_lab.study.tables import markdown
-from lanerisk_lab.world.recordings import unseen
-
-_TABLES = starting_with("a study's tables", rb"# Study\n\nSimulated, from ")
-_FIGURES = json_with("a study's figures", "experiment", "driver", "seeds")
-RESULTS = {"study.md": _TABLES, "study.json": _FIGURES, **dict.fromkeys(PICTURES, PICTURE)}
 
 
 def study(
@@ -31,6 +22,13 @@ def study(
     force: Force = False,
 ) -> None:
     """Run the paper's experiments, on the scenes that none of the drivers was trained on."""
+    from lanerisk_lab.drivers.catalogue import find_driver
+    from lanerisk_lab.study.experiments import run_study
+    from lanerisk_lab.study.pictures import draw_all
+    from lanerisk_lab.study.results import FIGURES, RESULTS, TABLES
+    from lanerisk_lab.study.tables import markdown
+    from lanerisk_lab.world.recordings import unseen
+
     outputs = lab_outputs(scenes, policy or [], force)
     for name, kind in RESULTS.items():
         outputs.check(out / name, kind)
@@ -41,11 +39,11 @@ def study(
         f"# Study\n\nSimulated, from {counted(len(recordings), 'held-out scene')} of {source}. "
         f"Each cell is the mean and standard deviation over {counted(seeds, 'seed')}."
     )
-    with outputs.text(out / "study.md", _TABLES) as file, progress("Driving", 1) as advance:
+    with outputs.text(out / "study.md", TABLES) as file, progress("Driving", 1) as advance:
         results = run_study(entries, recordings, seeds, runs, advance)
         text = "\n".join([preface, *markdown(results)])
         print(text, file=file)
-    with outputs.text(out / "study.json", _FIGURES) as file:
+    with outputs.text(out / "study.json", FIGURES) as file:
         rows = [one._asdict() | {"seeds": [found._asdict() for found in one.seeds]} for one in results]
         print(msgspec.json.format(msgspec.json.encode(rows)).decode(), file=file)
     draw_all(entries, results, out, outputs)

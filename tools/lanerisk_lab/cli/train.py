@@ -7,17 +7,14 @@ from typer import Option
 from lanerisk.cli.options import Force
 from lanerisk.errors import InputError
 from lanerisk.inputs.text import counted, did_you_mean
+from lanerisk_lab.choices import LEARNT
 from lanerisk_lab.cli.options import Scenes, Seed, lab_outputs, real_or_made_up
-from lanerisk_lab.drivers.storage import POLICY
-from lanerisk_lab.learning.checkpoints import train_to_file
-from lanerisk_lab.learning.recipes import RECIPES
-from lanerisk_lab.world.recordings import split
 
 log = logging.getLogger(__name__)
 
 
 def train(
-    policy: Annotated[str, Option(metavar="NAME", help=f"{', '.join(RECIPES)}.")],
+    policy: Annotated[str, Option(metavar="NAME", help=f"{', '.join(LEARNT)}.")],
     out: Annotated[Path, Option(help="The policy file to write: NAME.npz.")],
     scenes: Scenes = None,
     seed: Seed = 0,
@@ -25,6 +22,11 @@ def train(
     force: Force = False,
 ) -> None:
     """Train a policy. After an interruption, the same command goes on from its checkpoint."""
+    from lanerisk_lab.drivers.storage import POLICY
+    from lanerisk_lab.learning.checkpoints import train_to_file
+    from lanerisk_lab.learning.recipes import RECIPES
+    from lanerisk_lab.world.recordings import split
+
     if policy not in RECIPES:
         raise InputError(f"{policy} is none of {', '.join(RECIPES)}.{did_you_mean(policy, RECIPES)}")
     if out.suffix.lower() != ".npz" or out.is_dir():

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from lanerisk.errors import InputError
 from lanerisk.inputs.text import did_you_mean
+from lanerisk_lab.choices import LEARNT, NAMES
 from lanerisk_lab.drivers.rules import Rules
 from lanerisk_lab.drivers.storage import Stored
 from lanerisk_lab.world.simulator import Driver
 
 SHIPPED = Path(str(files("lanerisk_lab") / "shipped"))
-LEARNT = "bc", "gail", "ps-gail", "rail-binary", "rail", "rail-plus"
-NAMES = *LEARNT, "rules", "mce"
 
 
 class Entry(NamedTuple):

@@ -7,16 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
+from lanerisk_lab.choices import OVAL_RADIUS_M, ROAD_S, SCENE_S, TIGHT_RADIUS_M, TRAFFIC, Others, RoadKind
 from lanerisk_lab.drivers.catalogue import Entry
 from lanerisk_lab.study.measures import Measures, measure, measure_recordings
-from lanerisk_lab.study.trials import Others, RoadKind, Trial, on_recordings, on_road
+from lanerisk_lab.study.trials import Trial, on_recordings, on_road
 from lanerisk_lab.world.recordings import Recording
 
 SINGLE, MULTI = "US-101, one agent among replayed traffic", "US-101, every vehicle an agent"
 NEIGHBOURS = 0, 1, 2, 5, 10, 20
 RECORDED = "recorded"
-OVAL_RADIUS_M, TIGHT_RADIUS_M, TRAFFIC = 50, 25, 20
-SCENE_S, ROAD_S = 20, 50
 ROADS = {
     "Oval, alone": (RoadKind.OVAL, OVAL_RADIUS_M, 1),
     "Oval, in traffic": (RoadKind.OVAL, OVAL_RADIUS_M, TRAFFIC),

@@ -11,9 +11,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from lanerisk_lab.arrays import Array, as_numpy, pick, stack
+from lanerisk_lab.choices import Others
 from lanerisk_lab.drivers.rules import Rules
 from lanerisk_lab.drivers.wrappers import Among
-from lanerisk_lab.study.trials import Others, Trial
+from lanerisk_lab.study.trials import Trial
 from lanerisk_lab.world.cars import HARD_BRAKING_MPS2, STEP_S, STEPS_PER_S
 from lanerisk_lab.world.recordings import Recording
 from lanerisk_lab.world.simulator import Driver, Run, Scene, drive, watch

@@ -9,10 +9,11 @@ from matplotlib.figure import Figure
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.kinds import PICTURE, PICTURE_METADATA
 from lanerisk_lab.arrays import as_numpy
+from lanerisk_lab.choices import OVAL_RADIUS_M, ROAD_S, Others, RoadKind
 from lanerisk_lab.drivers.catalogue import Entry
-from lanerisk_lab.study.experiments import MULTI, NEIGHBOURS, OVAL_RADIUS_M, RECORDED, ROAD_S, SINGLE, Result
+from lanerisk_lab.study.experiments import MULTI, NEIGHBOURS, RECORDED, SINGLE, Result
 from lanerisk_lab.study.tables import HEADINGS, by_neighbours, spread
-from lanerisk_lab.study.trials import Others, RoadKind, on_road
+from lanerisk_lab.study.trials import on_road
 from lanerisk_lab.world.roads import pose_at
 from lanerisk_lab.world.simulator import drive, first_step_off_road
 

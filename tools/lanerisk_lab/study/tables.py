@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from lanerisk_lab.choices import Others
 from lanerisk_lab.study.experiments import MULTI, NEIGHBOURS, ROADS, SINGLE, Result, thinned
 from lanerisk_lab.study.measures import Measures
-from lanerisk_lab.study.trials import Others
 
 HEADINGS = {
     "position_error_m": "Position error, m",

@@ -1,7 +1,6 @@
 """The situations in which drivers are tested."""
 
 from collections.abc import Iterable
-from enum import StrEnum
 from itertools import chain, cycle, islice
 from math import ceil
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lanerisk.errors import InputError
+from lanerisk_lab.choices import Others, RoadKind
 from lanerisk_lab.drivers.stand_ins import played_out
 from lanerisk_lab.world import roads
 from lanerisk_lab.world.cars import STEPS_PER_S
@@ -18,18 +18,6 @@ from lanerisk_lab.world.simulator import Scene
 
 LANES = 3
 FASTEST_MPS = 50
-
-
-class Others(StrEnum):
-    POLICY = "policy"
-    REPLAY = "replay"
-    RULES = "rules"
-
-
-class RoadKind(StrEnum):
-    US101 = "us101"
-    OVAL = "oval"
-    CURVES = "curves"
 
 
 class Trial(NamedTuple):

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from msgspec import Struct
 
 from lanerisk.errors import InputError
-from lanerisk.inputs.frames import EXTENDED, ID_BITS
 from lanerisk.inputs.text import did_you_mean
 
 if TYPE_CHECKING:  # it would load numba into the bridge
@@ -64,6 +63,8 @@ def _without_asammdf() -> Iterator[None]:
 
 def bus_arguments(config: BusConfig, addresses: Iterable["Address"]) -> Options:
     """The arguments for `can.Bus` that receive at least these messages, or all if there are none."""
+    from lanerisk.inputs.frames import EXTENDED, ID_BITS  # at the top, `--help` would load NumPy
+
     with _without_asammdf():
         import can
     interface = config.interface

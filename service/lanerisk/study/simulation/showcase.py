@@ -10,7 +10,6 @@ from lanerisk.study.simulation.driver import Runs, draw_disturbances, steer
 from lanerisk.study.simulation.sensing import Series, sense
 from lanerisk.study.simulation.truth import Truth, motorway
 
-DURATION_S = 30
 SPEED_MPS = 100 / 3.6
 CALMNESS = 0.4
 """The share of the model's noise that is kept, so that the story shows."""
@@ -19,8 +18,8 @@ _GLANCES = (4, 4.8, Gaze.MIRROR, 0), (9, 12.2, Gaze.OBJECT, 0.005), (20, 24.5, G
 """From and until in seconds, where to, and how fast the wind turns the car meanwhile in rad/s."""
 
 
-def showcase(model: Model, policy: Policy, seed: int) -> list[Series]:
-    generator, steps = np.random.default_rng(seed), DURATION_S * STEPS_PER_S
+def showcase(model: Model, policy: Policy, seed: int, duration_s: int) -> list[Series]:
+    generator, steps = np.random.default_rng(seed), duration_s * STEPS_PER_S
     gaze = np.full(steps, float(Gaze.ROAD))
     disturbances = CALMNESS * draw_disturbances(model, generator, steps)
     for start_s, end_s, region, turn_radps in _GLANCES:
