@@ -93,7 +93,7 @@ def test_a_bad_address_gets_a_remedy(arguments, remedy):
 
 
 def test_it_loads_nothing_of_the_model_or_the_monitor():
-    script = "import sys, lanerisk.cli.hmi; print(*sys.modules)"
+    script = "import sys, lanerisk.cli.hmi, lanerisk.hmi.server; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "lanerisk.hmi.server" in loaded
     assert not [name for name in loaded if name.startswith(("lanerisk.jit", "lanerisk.monitor"))]
