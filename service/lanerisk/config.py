@@ -1,7 +1,7 @@
 """Every option of the service. A config file holds any of them, and the command line overrides it."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
@@ -14,7 +14,7 @@ from lanerisk.warning.policy import WarningConfig
 
 LARGEST_CONFIG_MB = 1
 
-_REPEATABLE = "vehicle", "dbc", "channel"
+_REPEATABLE = "vehicle", "dbc", "channel", "samples"
 
 
 class Config(Struct, frozen=True, forbid_unknown_fields=True):
@@ -32,7 +32,8 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     channel: tuple[str, ...] = ()
     bitrate: Annotated[int, Meta(gt=0)] | None = None
     buses: tuple[BusConfig, ...] = ()
-    samples: str | None = None
+    samples: tuple[str, ...] = ()
+    clock: Literal["wall", "samples"] = "wall"
     publish: str | None = None
     record: Path | None = None
     label: str | None = None
@@ -43,6 +44,10 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     health: Path | None = None
 
     def live_buses(self) -> list[BusConfig]:
+        if self.clock == "samples" and (self.channel or self.buses or not self.samples):
+            raise InputError(
+                "--clock samples needs --samples, and takes no bus, whose frames have no such time."
+            )
         if bool(self.interface) != bool(self.channel) or not (self.channel or self.buses or self.samples):
             raise InputError(
                 "Give both --interface and --channel, such as --interface socketcan --channel can0, "

@@ -1,8 +1,10 @@
 """From a config to a monitor: loads the files that it names."""
 
 import hashlib
+from collections.abc import Iterator
 from functools import cached_property
 from importlib.resources import files
+from itertools import islice, product
 from pathlib import Path
 
 import msgspec
@@ -12,7 +14,7 @@ from lanerisk.driver.parameters import Model
 from lanerisk.driver.policy import Policy, tabulate
 from lanerisk.inputs.profile.loader import Profile, load_profile
 from lanerisk.inputs.profile.profile_file import SHIPPED, ProfileFile
-from lanerisk.inputs.profile.schema import listed
+from lanerisk.inputs.profile.schema import TABLES, listed
 from lanerisk.inputs.profile.toml_file import convert, parse_toml
 from lanerisk.inputs.text import read_text
 from lanerisk.monitor.calibration import Calibration
@@ -20,6 +22,7 @@ from lanerisk.monitor.monitor import Monitor, Settings
 
 SHIPPED_MODEL = Path(str(files("lanerisk.driver") / "default.toml"))
 LARGEST_MODEL_MB = 1
+_MOST_SPELLINGS = 4096
 
 _SAYS_NOTHING_OF_THE_CAR = "dbc", "checked"
 
@@ -83,13 +86,29 @@ class Setup:
 
 def vehicle_identity(setup: Setup) -> str:
     """Changes with anything that gives the learnt numbers another meaning."""
+    return next(vehicle_identities(setup))
+
+
+def vehicle_identities(setup: Setup) -> Iterator[str]:
+    """Today's, and then those of release 0.1.0, which read a Windows DBC's ° as a replacement character."""
+    profile = setup.profile
     tables = {
         name: {key: value for key, value in table.keys.items() if key not in _SAYS_NOTHING_OF_THE_CAR}
-        for name, table in setup.profile.tables.items()
+        for name, table in profile.tables.items()
     }
-    signals = (source.signal for source in setup.profile.sources)
-    layouts = sorted((s.key, s.start, s.length, s.scale, s.offset, s.unit) for s in signals)
-    return digest([tables, layouts, setup.model.steering_gain])
+    for mapped in profile.mapped:  # a tracker's zones and clock say nothing of the car either
+        measured = (
+            table for name, table in mapped.tables.items() if name in TABLES and TABLES[name].dimension
+        )
+        tables |= {f"mapped {one.name}": one.keys for one in measured if not one.keys.get("clock_only")}
+    signals = [source.signal for source in profile.sources]
+    spellings = (
+        dict.fromkeys([s.unit, s.unit.encode("cp1252", "replace").decode(errors="replace")]) for s in signals
+    )
+    for units in islice(product(*spellings), _MOST_SPELLINGS):
+        pairs = zip(signals, units, strict=True)
+        layouts = sorted((s.key, s.start, s.length, s.scale, s.offset, unit) for s, unit in pairs)
+        yield digest([tables, layouts, setup.model.steering_gain])
 
 
 def digest(content: object) -> str:

@@ -30,7 +30,8 @@ def test_the_config_explains_every_setting_and_each_can_be_switched_on(tmp_path)
 
 def test_as_shipped_it_records_nothing_and_stays_on_loopback():
     config = load_config(CONFIG, {})
-    assert config.record is config.publish is config.samples is None
+    assert config.record is config.publish is None
+    assert not config.samples
     assert not any(bus.acknowledge for bus in config.buses)
 
 

@@ -38,7 +38,12 @@ _OPTIONS = {
     "interface": _option(str, "NAME", "A python-can interface, such as socketcan or slcan."),
     "channel": _option(list[str], "NAME", "Its channel, such as can0; can be repeated."),
     "bitrate": _option(int, "BITS", "The bus's bit rate, where the interface sets it."),
-    "samples": _option(str, "ADDR", "Also take samples and markers as JSON on this ZeroMQ address."),
+    "samples": _option(
+        list[str], "ADDR", "Take samples from tcp://, ipc://, udp:// or lsl://; can be repeated."
+    ),
+    "clock": _option(
+        str, "wall|samples", "What moves the cycles; `samples` for a simulator.  [default: wall]"
+    ),
     "publish": _option(str, "ADDR", f"The ZeroMQ address to publish on, such as {DEFAULT_ADDRESS}."),
     "record": _option(Path, "DIR", "Record each drive in a folder under this one."),
     "label": _option(str, "TEXT", "Ends the name of the drive's folder."),

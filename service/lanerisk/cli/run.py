@@ -6,7 +6,7 @@ import threading
 from lanerisk.cli.options import SERVICE, with_config
 from lanerisk.config import Config
 
-INPUTS = "interface", "channel", "bitrate", "samples"
+INPUTS = "interface", "channel", "bitrate", "samples", "clock"
 OUTPUTS = "publish", "record", "label", "record_every_frame", "state", "health"
 
 

@@ -53,7 +53,9 @@ def forget(folder: Path) -> bool:
 
 
 class CalibrationStore:
-    def __init__(self, folder: Path, vehicle: str) -> None:
+    def __init__(self, folder: Path, vehicle: str, *earlier: str) -> None:
+        """`earlier` are the identities that release 0.1.0 may have stored for this vehicle."""
+        self._identities = vehicle, *earlier
         self._path, self._vehicle = folder / FILE_NAME, vehicle
         self._unsaved: Calibration | None = None
         self._writing = BackgroundWorker("learnt state", self._write)
@@ -73,7 +75,7 @@ class CalibrationStore:
                 fault = "is from a later release"
             elif stored.checksum != digest(stored.calibration):
                 fault = "is damaged (wrong checksum)"
-            elif stored.vehicle != self._vehicle:
+            elif stored.vehicle not in self._identities:
                 fault = "is from another vehicle, profile or model"
             else:
                 log.info("Starting from what was learnt about this car, in %s.", self._path)

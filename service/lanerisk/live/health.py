@@ -63,7 +63,7 @@ class Health:
             log.warning("The process was held up, and missed %d of its cycles.", missed)
 
     def counters(self) -> dict[str, Any]:
-        buses, socket = self._inputs.health, self._inputs.socket
+        buses, sockets = self._inputs.health, self._inputs.sockets
         return {
             "version": VERSION,
             **{name: getattr(self._risk, name, None) for name in ("time_s", "status", "reasons")},
@@ -71,7 +71,7 @@ class Health:
             "missed_cycles": self._missed_cycles,
             "overruns": self._overruns,
             "frames": sum(bus.frames for bus in buses),
-            "errors": sum(bus.errors for bus in buses) + (socket.refused if socket else 0),
+            "errors": sum(bus.errors for bus in buses) + sum(socket.refused for socket in sockets),
             "drops": self._inputs.dropped,
             "cycle_ms": self._cycle_time.summary_ms(),
             "lateness_ms": self._lateness.summary_ms(),

@@ -1,6 +1,7 @@
 """What the folder of a recorded drive holds. docs/recorder.md describes each file."""
 
 import csv
+import heapq
 import io
 import json
 import re
@@ -91,14 +92,19 @@ def frame_lines(frames: Frames) -> bytes:
 
 
 def sample_lines(samples: Samples, markers: Iterable[Marker]) -> bytes:
-    """Rows of a signal table, one for each sample and marker."""
+    """Rows of a signal table, one for each sample and marker, the samples in their order."""
     cells = [
         (time_s, quantity, format_value(quantity, value)) for time_s, quantity, value in samples.tolist()
     ]
-    cells += [(marker.time_s, len(COLUMNS), guarded(marker.text)) for marker in markers]
+    notes = [(marker.time_s, len(COLUMNS), guarded(marker.text)) for marker in markers]
     lines = io.StringIO()
     csv.writer(lines, lineterminator="\n").writerows(
-        [f"{time_s:.6f}", *[""] * column, text, *[""] * (len(COLUMNS) - column)]
-        for time_s, column, text in sorted(cells, key=lambda cell: cell[0])
+        [_exact(time_s), *[""] * column, text, *[""] * (len(COLUMNS) - column)]
+        for time_s, column, text in heapq.merge(cells, notes, key=lambda cell: cell[0])
     )
     return lines.getvalue().encode()
+
+
+def _exact(time_s: float) -> str:
+    """Our own clock counts whole microseconds. A simulator's need not."""
+    return text if float(text := f"{time_s:.6f}") == time_s else repr(time_s)

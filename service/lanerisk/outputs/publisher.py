@@ -10,8 +10,9 @@ _LARGEST_SUBSCRIPTION_BYTES = 4096
 
 
 class Publisher(BoundSocket):
-    def __init__(self, address: str) -> None:
-        super().__init__(zmq.PUB, address, "publish", {zmq.MAXMSGSIZE: _LARGEST_SUBSCRIPTION_BYTES})
+    def __init__(self, address: str, most_queued: int = 1000) -> None:
+        options: dict[int, int] = {zmq.MAXMSGSIZE: _LARGEST_SUBSCRIPTION_BYTES, zmq.SNDHWM: most_queued}
+        super().__init__(zmq.PUB, address, "publish", options)
         self._encode = msgspec.json.Encoder().encode
 
     def publish(self, risk: Risk) -> bytes:

@@ -67,7 +67,7 @@ class Recorder:
             self._waiting[FRAMES] += frame_lines(frames)
             if len(sent) or markers:
                 self._waiting[SAMPLES] += sample_lines(sent, markers)
-            self._waiting[MESSAGES] += message + b"\n"
+            self._waiting[MESSAGES] += message and message + b"\n"
         waiting_bytes = sum(map(len, self._waiting.values()))
         try:
             self._store(waiting_bytes)

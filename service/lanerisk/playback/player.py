@@ -32,7 +32,7 @@ from lanerisk.playback.discovery import inputs_of, recorded_folders
 from lanerisk.playback.joining import read_drive
 from lanerisk.playback.sample_clock import BATCH_CYCLES, replay
 from lanerisk.samples import SAMPLE, Samples
-from lanerisk.setup import Setup, vehicle_identity
+from lanerisk.setup import Setup, vehicle_identities
 
 CORES = os.cpu_count() or 1
 
@@ -104,17 +104,25 @@ class RecordedDrive(Playback):
         vehicle = tuple(str(folder / name) for name in recorded.vehicle)
         setup = Setup(over_recorded(given or Config(), msgspec.structs.replace(recorded, vehicle=vehicle)))
         super().__init__(inputs_of(folder), setup)
-        if manifest.calibration and vehicle_identity(setup) == manifest.vehicle_identity:
+        self._ran_on_samples = manifest.config.get("clock") == "samples"
+        if manifest.calibration and manifest.vehicle_identity in vehicle_identities(setup):
             self.calibration = manifest.calibration
         if manifest.lanerisk != version("lanerisk"):
             log.warning("%s is from release %s, whose values may differ.", folder, manifest.lanerisk)
 
     def samples(self, listeners: Listeners = _NOBODY, *, as_written: bool = False) -> Iterator[Samples]:
         """As the service took them: on its own steady clock, and with none repeated."""
-        return (samples for samples, _, _ in self._runs(listeners) if len(samples))
+        if self._ran_on_samples:
+            for samples in self._sent(listeners):
+                listeners.on_samples(samples)
+                yield samples
+        else:
+            yield from (samples for samples, _, _ in self._runs(listeners) if len(samples))
 
     def _play(self, monitor: Monitor, listeners: Listeners) -> Iterator[list[Risk]]:
         """A Risk for each message that was published."""
+        if self._ran_on_samples:
+            return super()._play(monitor, listeners)
         return starmap(monitor.cycles, self._runs(listeners))
 
     def _runs(self, listeners: Listeners) -> Iterator[tuple[Samples, int, int]]:

@@ -40,12 +40,12 @@ def taken(inputs, count):
 @contextmanager
 def sample_socket():
     with (
-        LiveInputs([], PROFILE, time.time, "tcp://127.0.0.1:*") as inputs,
+        LiveInputs([], PROFILE, time.time, ["tcp://127.0.0.1:*"]) as inputs,
         zmq.Context() as context,
         context.socket(zmq.PUSH) as sender,
     ):
         sender.linger = 0
-        sender.connect(inputs.socket.address)
+        sender.connect(inputs.sockets[0].address)
         yield inputs, sender
 
 
@@ -115,7 +115,7 @@ def test_the_socket_refuses_what_it_cannot_use_and_goes_on(caplog):
         for message in [*bad, b'{"speed_mps": 1}']:
             sender.send(message)
         assert taken(inputs, 1) == [(Quantity.SPEED_MPS, 1)]
-        assert inputs.socket.refused == len(bad)
+        assert inputs.sockets[0].refused == len(bad)
     assert "Did you mean speed_mps?" in caplog.text
 
 
@@ -142,7 +142,7 @@ def test_the_sender_in_the_docs_never_blocks_loses_no_marker_and_queues_no_sampl
             sender["send_marker"](str(number))
 
     send(range(1500), "mirror")  # to no service, and past ZeroMQ's usual high-water mark
-    with LiveInputs([], PROFILE, time.time, address) as inputs:
+    with LiveInputs([], PROFILE, time.time, [address]) as inputs:
         assert markers_and_samples(inputs, "1499") == (["radio task", *map(str, range(1500))], [])
         eventually(lambda: sender["send_sample"]({"gaze": "road"}) or len(inputs.take(time.time())))
         send(range(100), "road")

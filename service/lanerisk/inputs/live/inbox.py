@@ -22,7 +22,7 @@ class Inbox(Generic[Item]):
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
         self._arrivals: deque[tuple[float, Item]] = deque(maxlen=MOST_ARRIVALS)
-        self._lock = threading.Lock()
+        self._lock = threading.Condition(threading.Lock())
         self.dropped = 0
         """Arrivals that were lost, oldest first, because nobody took them."""
 
@@ -32,6 +32,15 @@ class Inbox(Generic[Item]):
             now_s = self._clock()
             self.dropped += len(self._arrivals) == MOST_ARRIVALS
             self._arrivals.append((now_s, stamp(now_s)))
+            self._lock.notify()
+
+    def __len__(self) -> int:
+        return len(self._arrivals)
+
+    def wait(self, timeout_s: float) -> None:
+        """Until something is there to take."""
+        with self._lock:
+            self._lock.wait_for(self.__len__, timeout_s)
 
     def take(self, until_s: float) -> list[Item]:
         arrivals, taken = self._arrivals, []

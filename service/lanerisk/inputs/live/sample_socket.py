@@ -1,87 +1,75 @@
-"""A ZeroMQ PULL socket for sensors that are not on CAN, and for an experimenter's markers.
+"""Reads one source of pushed samples, such as an eye tracker, a simulator or an experimenter's markers."""
 
-Each message is a JSON object whose keys are a signal table's columns: {"gaze": "mirror"}.
-"""
-
-import json
 import logging
 import threading
-import unicodedata
+import time
+from collections.abc import Sequence
+from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
-import msgspec
-import zmq
+from lanerisk.inputs.live.inbox import WAIT_S, FreshReader, Inbox
+from lanerisk.inputs.live.messages import Content, MessageReader
+from lanerisk.inputs.live.receivers import Message, open_receiver
+from lanerisk.inputs.profile.column_profile import ColumnProfile
 
-from lanerisk.inputs.live.inbox import FreshReader, Inbox
-from lanerisk.inputs.profile.values import COLUMNS, MARKER, TIME, allowed, parse_value
-from lanerisk.inputs.text import did_you_mean
-from lanerisk.samples import Quantity
-from lanerisk.sockets import BoundSocket
-
-LARGEST_MESSAGE_BYTES = 4096
+MOST_AHEAD = 1000
+"""Messages that may wait for the cycles, when the samples are the clock. Then their sender has to wait."""
 
 log = logging.getLogger(__name__)
 
 
 class Note(NamedTuple):
-    values: list[tuple[Quantity, float]]
-    marker: str | None
+    content: Content
+    source: "SampleSocket"
     time_s: float
+    """Of its arrival."""
 
 
 class SampleSocket(threading.Thread):
-    def __init__(self, address: str, inbox: Inbox[Note], stopping: threading.Event) -> None:
+    def __init__(
+        self,
+        address: str,
+        profiles: Sequence[ColumnProfile],
+        inbox: Inbox[Note],
+        stopping: threading.Event,
+        *,
+        uses_stamps: bool = False,
+    ) -> None:
         super().__init__(name="sample socket", daemon=True)
         self.refused = self.dropped = 0
-        self._inbox, self._stopping = inbox, stopping
-        self._bound = BoundSocket(zmq.PULL, address, "take samples", {zmq.MAXMSGSIZE: LARGEST_MESSAGE_BYTES})
-        self._socket, self.address = self._bound.socket, self._bound.address
+        self._inbox, self._stopping, self._uses_stamps = inbox, stopping, uses_stamps
+        self.receiver = open_receiver(address)
+        self.address = self.receiver.address
+        self.reader = MessageReader(self.address, profiles, uses_stamps=uses_stamps)
 
     def run(self) -> None:
-        reader = FreshReader(self._receive, self._keep_markers)
-        with self._bound:
+        fresh = FreshReader(lambda timeout_s: [*self.receiver.receive(timeout_s)], self._keep_markers)
+        with closing(self.receiver):
             while not self._stopping.is_set():
-                for message in reader.receive():
+                if self._uses_stamps and len(self._inbox) >= MOST_AHEAD:
+                    time.sleep(0.001)
+                    continue
+                # A sample that brings its own time cannot be late.
+                for message in self.receiver.receive(WAIT_S) if self._uses_stamps else fresh.receive():
                     self._accept(message)
 
-    def _receive(self, timeout_s: float) -> list[bytes]:
-        return [self._socket.recv()] if self._socket.poll(int(timeout_s * 1000)) else []
-
-    def _keep_markers(self, backlog: list[bytes]) -> None:
+    def _keep_markers(self, backlog: list[Message]) -> None:
         for message in backlog:
             self._accept(message, is_late=True)
 
-    def _accept(self, message: bytes, *, is_late: bool = False) -> None:
+    def _accept(self, message: Message, *, is_late: bool = False) -> None:
         """A late sample would pass for new, and another follows it. A marker comes only once."""
         try:
-            values, marker = _parse(message)
-            self.dropped += is_late and bool(values)
-            if marker or not is_late:
-                self._inbox.put(partial(Note, [] if is_late else values, marker))
+            content = self.reader.read(message, self.receiver.units)
         except (ValueError, RecursionError) as error:
+            content = None
+            log.warning("Refused a message at %s (%d so far): %s", self.address, self.refused + 1, error)
+        if content is None:
             self.refused += 1
-            log.warning("Refused a message at %s (%d so far): %s", self.address, self.refused, error)
-
-
-def _parse(message: bytes) -> tuple[list[tuple[Quantity, float]], str | None]:
-    # Not msgspec's parser, which refuses the bare NaN that ZeroMQ's send_json writes.
-    content = msgspec.convert(json.loads(message), dict[str, int | float | bool | str | None])
-    content.pop(TIME, None)  # the sender's clock is not ours
-    marker = content.pop(MARKER, None)
-    values = []
-    for name, value in content.items():
-        if name not in COLUMNS:
-            raise ValueError(f"{name} is not a known signal.{did_you_mean(name, COLUMNS)}")
-        try:
-            values.append(
-                (COLUMNS[name], parse_value(COLUMNS[name], "nan" if value is None else str(value).strip()))
-            )
-        except ValueError:
-            raise ValueError(f"{name} cannot be {value!r}. Send {allowed(COLUMNS[name])}.") from None
-    if marker is None:
-        return sorted(values), None
-    text = " ".join(str(marker).split())
-    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in text):  # controls, and halves of a pair
-        raise ValueError(f"the marker {text!r} is not plain text.")
-    return sorted(values), text
+        elif not is_late:
+            self._inbox.put(partial(Note, content, self))
+        else:
+            self.dropped += bool(content.values)
+            if content.marker:
+                self._inbox.put(partial(Note, content._replace(values=[]), self))

@@ -1,10 +1,11 @@
-"""Live buses and the sample socket, as samples stamped on arrival. Nothing here can transmit."""
+"""Live buses and pushed samples, as samples stamped on arrival. Nothing here can transmit."""
 
 import functools
 import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,8 @@ from lanerisk.inputs.live.bus_reader import BusHealth, BusReader
 from lanerisk.inputs.live.buses import BusConfig
 from lanerisk.inputs.live.inbox import WAIT_S, Inbox
 from lanerisk.inputs.live.sample_socket import Note, SampleSocket
+from lanerisk.inputs.live.sender_clock import SenderClock
+from lanerisk.inputs.mapped.row_decoder import RowDecoder
 from lanerisk.inputs.profile.decoder import Decoder
 from lanerisk.inputs.profile.loader import Profile
 from lanerisk.inputs.profile.overlay import Overlay
@@ -36,10 +39,11 @@ class LiveInputs:
         buses: Sequence[BusConfig],
         profile: Profile,
         clock: Callable[[], float],
-        samples_address: str | None = None,
+        sample_addresses: Sequence[str] = (),
         *,
         bus: str | None = None,
         every_frame: bool = False,
+        uses_stamps: bool = False,
     ) -> None:
         _check_names([config.title for config in buses], bus)
         self.decoder = Decoder(profile, bus)
@@ -54,10 +58,17 @@ class LiveInputs:
         self.frames: Frames = unpack_frames([])
         self.sent_samples: Samples = self.decoder.decode(self.frames)  # compiles before the first cycle
         self.markers: list[Marker] = []
-        self.socket = (
-            SampleSocket(samples_address, self._note_inbox, self._stopping) if samples_address else None
-        )
-        self._threads: list[threading.Thread] = [*self._readers, *filter(None, [self.socket])]
+        for mapped in profile.mapped[:1]:
+            RowDecoder(mapped.whole).decode(np.empty(0), np.empty((0, len(mapped.whole.sources))))
+        self.sockets: list[SampleSocket] = []
+        with ExitStack() as opened:  # if one address is refused, the others are let go
+            for address in sample_addresses:
+                handover = self._note_inbox, self._stopping
+                self.sockets.append(SampleSocket(address, profile.mapped, *handover, uses_stamps=uses_stamps))
+                opened.callback(self.sockets[-1].receiver.close)
+            opened.pop_all()
+        self._sender_clock = SenderClock(self.sockets)
+        self._threads: list[threading.Thread] = [*self._readers, *self.sockets]
         self._overlay = Overlay()
         self._takes = 0
         self._remarked: set[str] = set()
@@ -82,7 +93,7 @@ class LiveInputs:
     @property
     def dropped(self) -> int:
         """Frames and socket messages that were received and never used."""
-        too_old = sum(bus.dropped for bus in self.health) + (self.socket.dropped if self.socket else 0)
+        too_old = sum(bus.dropped for bus in self.health) + sum(socket.dropped for socket in self.sockets)
         return too_old + self._frame_inbox.dropped + self._note_inbox.dropped
 
     def take(self, until_s: float) -> Samples:
@@ -92,14 +103,20 @@ class LiveInputs:
         self._takes += 1
         if self._takes % _TAKES_BETWEEN_CHECKS == 0:
             self._remark_on_frames()
-        if not self.socket:
+        if not self.sockets:
             return samples
         notes = self._note_inbox.take(until_s)
-        self.markers = [Marker(note.time_s, note.marker) for note in notes if note.marker]
+        self.markers = [Marker(note.time_s, note.content.marker) for note in notes if note.content.marker]
         self.sent_samples = np.array(
-            [(note.time_s, *value) for note in notes for value in note.values], SAMPLE
+            [(note.time_s, *value) for note in notes for value in note.content.values], SAMPLE
         )
         return self._overlay.combine(samples, self.sent_samples)
+
+    def take_stamped(self, timeout_s: float) -> Samples:
+        """With `uses_stamps`: all that has been pushed, on its sender's clock. It waits for some."""
+        self._note_inbox.wait(timeout_s)
+        self.sent_samples, self.markers = self._sender_clock.stamp(self._note_inbox.take(np.inf))
+        return self.sent_samples
 
     def _remark_on_frames(self) -> None:
         remarks = {f"Frames of {title} are too short for its signals." for title in self.decoder.too_short()}

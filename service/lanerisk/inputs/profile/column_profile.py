@@ -43,7 +43,9 @@ class ColumnProfile:
                 raise table.fault("", "is a measurement. Rows with an `end` can give only states.")
         if not self._readers:
             raise tables["time"].fault("", "stands alone. Add a table such as [gaze].")
-        self.rules = self._map(self._readers, finder := _Finder(None)).rules
+        self.whole = self._map(self._readers, finder := _Finder(None))
+        """As if a source had every column, in SI units."""
+        self.rules = self.whole.rules
         self.spellings = [
             spelling
             for name in filter(None, [self.time.signal, self.time.end, *finder.keys])
