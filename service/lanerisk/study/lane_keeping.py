@@ -42,6 +42,8 @@ class LaneKeeping(NamedTuple):
     """Inside a well-seen lane, with no manoeuvre near but a recovery: a fair time to ask for a forecast."""
     is_left_nearer: Mask
     changes_lane: Mask
+    is_keeping: Mask
+    """Fast enough, with no manoeuvre near but a recovery. A departure is lane keeping that failed."""
 
 
 def find_lane_keeping(drive: Signals) -> LaneKeeping:
@@ -75,6 +77,7 @@ def find_lane_keeping(drive: Signals) -> LaneKeeping:
         is_free & is_lane & (margin_m > 0),
         left_m == nearer_m,
         changes_lane,
+        is_free,
     )
 
 

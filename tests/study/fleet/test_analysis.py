@@ -27,8 +27,14 @@ def test_the_measures_of_a_drive():
 
 @pytest.mark.parametrize("batch", [7, 1000])
 def test_a_lane_change_without_a_turn_signal_is_not_lane_keeping(batch):
-    (row,) = summary_of((5, {"offset_m": 0.1}), *LANE_CHANGE, (5, {"offset_m": -0.1}), batch=batch).periods
-    assert row.lane_position_sd_m == pytest.approx(statistics.stdev([0.1, -0.1] * 125))
+    (row,) = summary_of((9, {"offset_m": 0.1}), *LANE_CHANGE, (5, {"offset_m": -0.1}), batch=batch).periods
+    assert row.lane_position_sd_m == pytest.approx(0.1, abs=0.001)
+
+
+def test_lane_position_is_of_the_lane_keeping_that_evaluate_scores():
+    pulling_over = (2, {"offset_m": 0.7}), (1, {"offset_m": 0.7, "turn_signal": TurnSignal.LEFT})
+    (row,) = summary_of((9, {}), *pulling_over, (9, {})).periods
+    assert (row.offset_mean_m, row.lane_position_sd_m) == (0, 0)
 
 
 def test_a_glance_whose_end_was_not_seen_is_counted_apart():

@@ -28,6 +28,7 @@ LANE = np.dtype(
         ("margin_m", np.float32),  # LaneKeeping.lasting_margin_m
         ("is_seen", bool),
         ("is_left", bool),
+        ("is_keeping", bool),
         ("departs", bool),
         ("changes_lane", bool),
         ("turn_signal", np.int8),
@@ -65,6 +66,7 @@ def lane_of(signals: Signals, horizon_s: float) -> NDArray[np.void]:
     lane["departs"][departures[departures >= 0]] = True
     lane["margin_m"], lane["is_left"] = keeping.lasting_margin_m, keeping.is_left_nearer
     lane["is_seen"], lane["changes_lane"] = np.isfinite(keeping.margin_m), keeping.changes_lane
+    lane["is_keeping"] = keeping.is_keeping
     lane["turn_signal"] = np.nan_to_num(signals.resampled(Quantity.TURN_SIGNAL))
     return lane
 

@@ -76,7 +76,11 @@ class Analyst:
         for glance in self.account.glances:
             for meter in {self._meters[0], self._meter_at(glance.cycles.stop)}:
                 meter.add_glance(glance)
-        periods = [meter.finish() for meter in self._meters]
+        starts, is_keeping = [0, *self.period_starts], self.account.lane["is_keeping"]
+        periods = [
+            meter.finish(is_keeping[start:].tolist())
+            for meter, start in zip(self._meters, starts, strict=True)
+        ]
         warnings = [
             outcome_row(warning, self._meter_at(warning.start).row) for warning in self.account.warnings
         ]

@@ -1,7 +1,8 @@
 """The measures of a whole drive, or of a period that an experimenter marked."""
 
 import math
-from collections import Counter, deque
+from collections import Counter
+from itertools import compress
 
 from msgspec import Struct
 
@@ -10,9 +11,6 @@ from lanerisk.message import Risk
 from lanerisk.study.events.glances import Glance
 
 LONG_GLANCE_S = 2.0
-LANE_CHANGE_JUMP_M = 2.0
-"""The offset leaps by a lane's width when the car's centre crosses a marking."""
-HALF_LANE_CHANGE_CYCLES = 3 * STEPS_PER_S
 
 
 class Period(Struct, kw_only=True):
@@ -74,41 +72,12 @@ class Moments:
         return math.sqrt(max(self._squares - self._sum**2 / self.count, 0) / (self.count - 1))
 
 
-class LanePosition:
-    """Leaves out lane changes, one of which would outweigh minutes of lane keeping."""
-
-    def __init__(self) -> None:
-        self._moments = Moments()
-        self._recent_m: deque[float] = deque()
-        self._last_m, self._cycles_to_skip = math.nan, 0
-
-    def add(self, offsets_m: list[float]) -> None:
-        for offset_m in offsets_m:
-            if abs(offset_m - self._last_m) > LANE_CHANGE_JUMP_M:
-                for _ in range(min(len(self._recent_m), HALF_LANE_CHANGE_CYCLES)):
-                    self._recent_m.pop()
-                self._cycles_to_skip = HALF_LANE_CHANGE_CYCLES
-            self._last_m = offset_m
-            if self._cycles_to_skip:
-                self._cycles_to_skip -= 1
-            else:
-                self._recent_m.append(offset_m)
-        self._settle(len(self._recent_m) - HALF_LANE_CHANGE_CYCLES)
-
-    def finish(self) -> Moments:
-        self._settle(len(self._recent_m))
-        return self._moments
-
-    def _settle(self, count: int) -> None:
-        self._moments.add([self._recent_m.popleft() for _ in range(count)])
-
-
 class PeriodMeter:
     def __init__(self, drive: str, number: int = 0, marker: str = "") -> None:
         self.row = Period(drive=drive, period=number, marker=marker)
         self._statuses: Counter[str] = Counter()
         self._p, self._p_if_attentive, self._speed = Moments(), Moments(), Moments()
-        self._position = LanePosition()
+        self._offsets_m: list[float | None] = []
         self._eyes_off, self._glance, self._unfinished = Moments(), Moments(), Moments()
         self._long_glances = 0
 
@@ -120,14 +89,14 @@ class PeriodMeter:
         self._p.add([risk.p_departure for risk in keeping_lane])
         self._p_if_attentive.add([risk.p_if_attentive for risk in keeping_lane])
         self._speed.add([risk.speed_mps for risk in keeping_lane])
-        self._position.add([risk.offset_m for risk in keeping_lane if risk.offset_m is not None])
+        self._offsets_m += [None if risk.p_departure is None else risk.offset_m for risk in risks]
         self._eyes_off.add([risk.gaze != "road" for risk in risks if risk.gaze not in (None, "unknown")])
 
     def add_glance(self, glance: Glance) -> None:
         (self._glance if glance.has_ended else self._unfinished).add([glance.duration_s])
         self._long_glances += glance.has_ended and glance.duration_s > LONG_GLANCE_S
 
-    def finish(self) -> Period:
+    def finish(self, is_keeping: list[bool]) -> Period:
         row = self.row
         row.duration_s = self._statuses.total() / STEPS_PER_S
         row.ok_s, row.degraded_s, row.inactive_s, row.unavailable_s = (
@@ -135,7 +104,8 @@ class PeriodMeter:
         )
         row.p_mean, row.p_max = self._p.mean, self._p.largest
         row.p_if_attentive_mean, row.speed_mean_mps = self._p_if_attentive.mean, self._speed.mean
-        position = self._position.finish()
+        position = Moments()
+        position.add([*compress(self._offsets_m, is_keeping)])
         row.offset_mean_m, row.lane_position_sd_m = position.mean, position.deviation
         row.gaze_known_s, row.eyes_off_share = self._eyes_off.count / STEPS_PER_S, self._eyes_off.mean
         if self._eyes_off.count:  # without gaze, no glance seen is not the same as none made
