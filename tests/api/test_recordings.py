@@ -20,14 +20,16 @@ def test_importing_loads_nothing_and_no_module_hides_a_name():
     assert all(getattr(lanerisk, name).__name__ == name for name in lanerisk.__all__)
 
 
-def test_replay_has_the_commands_values_with_types_and_prints_nothing(log, capfd):
-    risk = lanerisk.replay(log, horizon=np.int64(3), seed=5, model=None)
+def test_replay_has_the_commands_values_with_types_and_prints_nothing(signals, tmp_path, capfd):
+    signals[~signals.time_s.between(4, 5)].to_csv(table := tmp_path / "gap.csv", index=False)
+    risk = lanerisk.replay(table, horizon=np.int64(3), seed=5, model=None)
     assert capfd.readouterr() == ("", "")
-    written = pd.read_csv(io.StringIO(in_process("replay", log, "--horizon", 3, "--seed", 5)))
+    written = pd.read_csv(io.StringIO(in_process("replay", table, "--horizon", 3, "--seed", 5)))
     assert_frame_equal(risk.select_dtypes("number"), written[risk.select_dtypes("number").columns])
     assert risk.status.tolist() == written.status.tolist()
     assert risk.reasons.tolist() == written.reasons.fillna("").tolist()
     assert (risk.warning.dtype.name, risk.braking.dtype.name) == ("category", "boolean")
+    assert risk.p_departure.isna().any()
     assert risk.p_departure.isna().tolist() == (risk.status == "unavailable").tolist()
     assert risk.p_by_second.iloc[-1][-1] == risk.p_departure.iloc[-1]
 
@@ -47,6 +49,17 @@ def test_a_dataframe_joins_a_log_and_keeps_its_markers(log):
     assert_frame_equal(lanerisk.replay(signals), risk)
     assert signals.time_s.is_monotonic_increasing
     assert signals.set_index("time_s").marker.dropna().to_dict() == {5: 'radio, "loud"'}
+
+
+def test_a_profile_maps_a_trackers_own_dataframe(log, tmp_path):
+    (profile := tmp_path / "tracker.toml").write_text(
+        '[time]\nsignal = "Stamp"\nunit = "ms"\n'
+        '[gaze]\nsignal = "Zone"\nwhen = { road = ["Windshield"], console = ["Radio"] }\n'
+    )
+    tracker = pd.DataFrame({"Stamp": range(0, 10_000, 20), "Zone": "Windshield"})
+    tracker.loc[tracker.Stamp.between(3000, 4500), "Zone"] = "Radio"
+    risk = lanerisk.replay([log, tracker], vehicle=["reference", profile])
+    assert risk.eyes_off_s.max() == pytest.approx(1.5, abs=0.2)
 
 
 def test_an_invalid_value_is_null_and_outlasts_a_round_trip():

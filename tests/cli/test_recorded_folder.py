@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -26,6 +27,7 @@ def drive(tmp_path_factory):
     dbc.write_text((SHIPPED / "lanerisk.dbc").read_text().replace("(0.01,0) [0|300]", "(0.02,0) [0|300]"))
     config = Config(dbc=(dbc,), model=KNOWN_MODEL, horizon=3, warning=WarningConfig(hold_s=2))
     log = in_process("simulate", "--minutes", 0.3, "--speed-kmh", 50)
+    log = re.sub(r".* (110|120|311)#.*\n", "", log)  # the sensors that would contradict the doubled speed
     files = starting_files(Setup(config), None, "") | {"frames.log": log.encode()}
     files["messages.jsonl"] = b"".join(b'{"time_s": %f}\n' % (cycle / 25) for cycle in range(450))
     files["samples.csv"] = b"time_s,braking\n17,1\n"
