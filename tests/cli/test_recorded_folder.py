@@ -33,7 +33,7 @@ def drive(tmp_path_factory):
     files["samples.csv"] = b"time_s,braking\n17,1\n"
     for name, content in files.items():
         (folder / "drive" / name).parent.mkdir(exist_ok=True)
-        (folder / "drive" / name).write_bytes(content)
+        (folder / "drive" / name).write_bytes(content if isinstance(content, bytes) else content.read_bytes())
     return folder / "drive"
 
 

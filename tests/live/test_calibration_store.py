@@ -1,10 +1,13 @@
+from contextlib import closing
+
 import pytest
 
 from lanerisk.config import Config
 from lanerisk.live.calibration_store import CalibrationStore
 from lanerisk.monitor.calibration import Calibration, Estimate
-from lanerisk.setup import Setup, vehicle_identity
+from lanerisk.setup import Setup, vehicle_identities, vehicle_identity
 from live.rig import eventually
+from support import KNOWN_MODEL
 
 LEARNT = Calibration(Estimate(0.0125, 0.001), Estimate(0, 0.01), Estimate(0, 0.01), Estimate(1, 0.1))
 
@@ -63,3 +66,16 @@ def test_a_vehicle_is_known_by_its_profile_wherever_that_lies(tmp_path):
     narrow = identity("a.toml", "[car]\nwidth_m = 1.7")
     assert identity("b.toml", "# Ours\n[car]\nwidth_m = 1.70\n") == narrow
     assert identity("a.toml", "[car]\nwidth_m = 1.9") != narrow
+
+
+def test_what_release_0_1_0_learnt_beside_a_windows_dbc_opens(tmp_path):
+    (tmp_path / "car.dbc").write_bytes(
+        'BO_ 1 A: 8 X\n SG_ Yaw : 0|16@1- (0.01,0) [0|0] "°/s" X\n'.encode("cp1252")
+    )
+    (tmp_path / "car.toml").write_text('dbc = "car.dbc"\n[yaw_rate]\nsignal = "Yaw"\nunit = "deg/s"\n')
+    setup = Setup(Config(vehicle=(str(tmp_path / "car.toml"),), model=KNOWN_MODEL))
+    released = CalibrationStore(tmp_path, "34cd3554442db367")  # as that release computed it
+    released.save(LEARNT)
+    released.close()
+    with closing(CalibrationStore(tmp_path, *vehicle_identities(setup))) as state:
+        assert state.load() == LEARNT

@@ -7,7 +7,7 @@ from importlib import import_module
 from rich.console import Console
 from rich.table import Table
 
-USUAL = "estimator", "api", "live", "bridge", "logs", "fitting", "display", "report", "lab"
+USUAL = "estimator", "api", "live", "bridge", "logs", "tables", "fitting", "display", "report", "lab"
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 for name in sys.argv[1:] or USUAL:

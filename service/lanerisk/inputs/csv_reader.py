@@ -58,18 +58,20 @@ def find_header(head: str, known: Collection[str]) -> Header:
 
 
 def data_rows(
-    lines: Iterable[str], header: Header, path: Path, measured: Collection[str] = ()
+    lines: Iterable[str], header: Header, path: Path, measured: Collection[str] = (), after: int = 0
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row under the header with its line number, without empty rows, notes and repeats of the header.
 
     `measured` are the columns that never hold free text. They tell a note from a row that begins with #.
+    With `after`, the lines are those that follow this line of the file.
     """
-    reader = csv.reader(islice(lines, header.line, None), delimiter=header.delimiter, skipinitialspace=True)
-    width, end = len(header.names), header.line
+    lines, before = islice(lines, 0 if after else header.line, None), after or header.line
+    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
+    width, end = len(header.names), before
     longest_title = max(header.titles, key=len, default="\0")
     try:
         for row in reader:
-            line, end, text = end + 1, header.line + reader.line_num, "".join(row)
+            line, end, text = end + 1, before + reader.line_num, "".join(row)
             if "\n" in text and _swallows_rows(row, header):
                 raise InputError(f"{path}, line {line}: {STRAY_QUOTE}")
             if not (text := text.strip()) or (text[0] == "#" and _is_note(row, header, measured)):

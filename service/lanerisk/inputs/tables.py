@@ -154,11 +154,11 @@ def _parser(quantity: Quantity, delimiter: str) -> Callable[[str], float]:
 
 
 def whole_rows(
-    recording: Recording, lines: Iterable[str], header: Header, measured: Collection[str]
+    recording: Recording, lines: Iterable[str], header: Header, measured: Collection[str], after: int = 0
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row of data with its line number, at least as wide as the header."""
     width, is_ragged = len(header.names), False
-    for line, row in data_rows(lines, header, recording.path, measured):
+    for line, row in data_rows(lines, header, recording.path, measured, after):
         is_short = len(row) < width
         if "\0" in "".join(row) or (recording.on_last_line and (recording.is_cut or is_short > is_ragged)):
             recording.lose_lines(line)

@@ -10,6 +10,7 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -42,16 +43,18 @@ class Manifest(Struct):
     calibration: Calibration | None
 
 
-def starting_files(setup: Setup, calibration: Calibration | None, vehicle_identity: str) -> dict[str, bytes]:
-    """All that a replay needs besides the inputs, by name within the folder."""
-    files = {MODEL: setup.model_text.encode()}
+def starting_files(
+    setup: Setup, calibration: Calibration | None, vehicle_identity: str
+) -> dict[str, bytes | Path]:
+    """All that a replay needs besides the inputs, by name within the folder. A Path is to be copied."""
+    files: dict[str, bytes | Path] = {MODEL: setup.model_text.encode()}
     copies: dict[str, Any] = {"model": MODEL, "vehicle": [], "dbc": []}
     for number, profile in enumerate(setup.profile.files, 1):
         copies["vehicle"].append(f"vehicle-{number}/{profile.path.name}")
         files |= {f"vehicle-{number}/{name}": content for name, content in _with_its_dbcs(profile)}
     for number, path in enumerate(dict.fromkeys(setup.config.dbc), 1):
         copies["dbc"].append(f"dbc-{number}/{path.name}")
-        files[copies["dbc"][-1]] = path.read_bytes()
+        files[copies["dbc"][-1]] = path
     config = {name: getattr(setup.config, name) for name in Config.__struct_fields__} | copies
     manifest = Manifest(VERSION, version("lanerisk"), config, vehicle_identity, calibration)
     text = json.dumps(msgspec.to_builtins(manifest, enc_hook=str), indent=2)  # keeps names that are not UTF-8
@@ -60,13 +63,13 @@ def starting_files(setup: Setup, calibration: Calibration | None, vehicle_identi
     return files | {MESSAGES: b""}  # last, so that no message is written before its inputs
 
 
-def _with_its_dbcs(profile: ProfileFile) -> Iterator[tuple[str, bytes]]:
+def _with_its_dbcs(profile: ProfileFile) -> Iterator[tuple[str, bytes | Path]]:
     """The profile, changed to name the copies of its databases, and those copies."""
     copies: dict[str, str] = {}
     for name, source in dbcs_named_by(profile).items():
         is_taken = source.name in copies.values()  # by a database of that name in another folder
         copies[name] = f"{len(copies) + 1}/{source.name}" if is_taken else source.name
-        yield copies[name], source.read_bytes()
+        yield copies[name], source
 
     def renamed(string: re.Match[str]) -> str:
         with suppress(KeyError, tomllib.TOMLDecodeError):

@@ -4,6 +4,7 @@ import errno
 import logging
 import os
 from collections import deque
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,13 +21,14 @@ CYCLES_BETWEEN_WRITES = 10
 MOST_WAITING_BYTES = 32_000_000
 MOST_WAITING_CYCLES = 1500
 """For a disk that hangs instead of failing."""
+COPY_BYTES = 262_144
 PRIVATE_FILE = 0o600
 
 log = logging.getLogger(__name__)
 
 
 class Recorder:
-    def __init__(self, folder: Path, config: Config, starting_files: dict[str, bytes]) -> None:
+    def __init__(self, folder: Path, config: Config, starting_files: Mapping[str, bytes | Path]) -> None:
         if any(path.is_file() for path in (folder, *folder.parents) if os.access(path, os.F_OK)):
             raise InputError(f"{folder} cannot hold drives, because a file is in the way. Give a folder.")
         self.state = "starting"
@@ -35,7 +37,14 @@ class Recorder:
         self._recordings: RecordingStore | None = None
         self._cycles: deque[tuple[Frames, Samples, list[Marker], bytes]] = deque()
         self._added = 0
-        self._waiting = {name: bytearray(content) for name, content in starting_files.items()}
+        self._waiting = {
+            name: bytearray(b"" if isinstance(one, Path) else one) for name, one in starting_files.items()
+        }
+        self._originals = {
+            name: one.open("rb") for name, one in starting_files.items() if isinstance(one, Path)
+        }
+        """Databases, which are too large to wait in memory."""
+        self._uncopied_bytes = sum(os.fstat(file.fileno()).st_size for file in self._originals.values())
         self._descriptors: dict[str, int] = {}
         self._has_stopped = False
         # Apart, so that a slow card delays no write.
@@ -56,6 +65,8 @@ class Recorder:
         if self._writing.finish(patience_s) and self._syncing.finish(patience_s):
             for descriptor in self._descriptors.values():
                 os.close(descriptor)
+            for original in self._originals.values():
+                original.close()
         if not self._has_stopped and (self._cycles or any(self._waiting.values())):
             self._stop("the service ended before the disk took the rest")
 
@@ -76,7 +87,9 @@ class Recorder:
 
     def _store(self, waiting_bytes: int) -> None:
         recordings = self._recordings = self._recordings or RecordingStore(self._folder)
-        while recordings.used_bytes + waiting_bytes > self._config.record_limit_gb * 1e9:
+        while (
+            recordings.used_bytes + waiting_bytes + self._uncopied_bytes > self._config.record_limit_gb * 1e9
+        ):
             if not (self._config.record_delete_old and recordings.delete_oldest()):
                 cap = f"{self._config.record_limit_gb:g} GB"
                 self._stop(f"the cap of {cap} is reached. Move drives away, or raise record_limit_gb")
@@ -86,7 +99,7 @@ class Recorder:
             if name not in self._descriptors:
                 (drive / name).parent.mkdir(PRIVATE_FOLDER, exist_ok=True)
                 self._descriptors[name] = os.open(drive / name, os.O_WRONLY | os.O_CREAT, PRIVATE_FILE)
-            while content:
+            while content or self._refill(name):
                 written = os.write(self._descriptors[name], content)
                 recordings.used_bytes += written
                 del content[:written]
@@ -94,6 +107,12 @@ class Recorder:
         if self.state != "recording":
             self.state = "recording"
             log.info("Recording in %s.", drive)
+
+    def _refill(self, name: str) -> bool:
+        block = self._originals[name].read(COPY_BYTES) if name in self._originals else b""
+        self._waiting[name] += block
+        self._uncopied_bytes -= len(block)
+        return bool(block)
 
     def _note_failure(self, error: OSError, waiting_bytes: int) -> None:
         if error.errno == errno.ENOSPC and self._config.record_delete_old and self._recordings:

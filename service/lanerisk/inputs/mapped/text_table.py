@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, repeat
+from itertools import chain, islice
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from lanerisk.inputs.profile.column_profile import ColumnMap, title_of
 from lanerisk.inputs.profile.columns import column_of
 from lanerisk.inputs.recording import Recording
 from lanerisk.inputs.tables import whole_rows
-from lanerisk.inputs.text import text_lines
+from lanerisk.inputs.text import decoded, text_lines
 
 BATCH_ROWS = 4096
 
+_LINE_END = ord("\n")
 _UNIT_OF_TIME = re.compile(r"[(\[]?([mnuµ]?s|sec|seconds)[)\]]?", re.IGNORECASE)
 _Cells = tuple[Sequence[int], list[Sequence[str]]]
 """Line numbers, and the cells of those lines, column by column."""
@@ -62,7 +63,7 @@ def read_rows(recording: Recording, header: Header, column_map: ColumnMap) -> It
 
 
 def cut_columns(recording: Recording, header: Header, places: list[int]) -> Iterator[_Cells]:
-    """The first place is the time's. From the first irregular block on, the general CSV reader takes over."""
+    """The first place is the time's. An irregular block of lines goes to the general CSV reader."""
     blocks, done = recording.line_blocks(), 0
     for block in blocks:
         if done < header.line:
@@ -70,33 +71,54 @@ def cut_columns(recording: Recording, header: Header, places: list[int]) -> Iter
             done += len(above)
         if not block:
             continue
-        if recording.on_last_line or not (cells := _cut_regular(block, header, places)):
-            rest = (line for later in chain([block], blocks) for line in text_lines(later))
-            text, measured = chain(repeat("", done), rest), [header.names[places[0]]]
-            rows = whole_rows(recording, text, header._replace(line=done), measured)
-            while batch := [(line, *(row[at] for at in places)) for line, row in islice(rows, BATCH_ROWS)]:
-                lines, *columns = zip(*batch, strict=True)
-                yield lines, list(columns)
-            return
-        yield range(done + 1, done + 1 + len(cells[0])), cells
-        done += len(cells[0])
+        if not recording.on_last_line and (cells := _cut_regular(block, header, places)):
+            yield range(done + 1, done + 1 + len(cells[0])), cells
+            done += len(cells[0])
+            continue
+        # A quote that is left open may run on into the next block.
+        rest = chain([block], blocks if block.count(b'"') % 2 else ())
+        text = (line for later in rest for line in text_lines(later))
+        rows = whole_rows(recording, text, header, [header.names[places[0]]], after=done)
+        while batch := [(line, *(row[at] for at in places)) for line, row in islice(rows, BATCH_ROWS)]:
+            lines, *columns = zip(*batch, strict=True)
+            yield lines, list(columns)
+        done += block.count(b"\n")
 
 
 def _cut_regular(block: bytes, header: Header, places: list[int]) -> list[Sequence[str]] | None:
-    """None unless every line has the header's width and a time that begins with a digit."""
-    text, width = np.frombuffer(block, np.uint8), len(header.titles)
-    is_line_end = text == ord("\n")
-    ends = np.flatnonzero(is_line_end | (text == ord(header.delimiter)))
-    count = int(np.count_nonzero(is_line_end))
-    if len(ends) != count * width or not is_line_end[ends[width - 1 :: width]].all() or b"\0" in block:
+    """None unless each line is a row no wider than the header, with a time that begins with a digit."""
+    text = np.frombuffer(block, np.uint8)
+    ends = np.flatnonzero((text == _LINE_END) | (text == ord(header.delimiter)))
+    if b'"' in block:
+        ends = _unquoted(text, ends, ord(header.delimiter))
+    if not len(ends):
         return None
-    wanted = (np.arange(count) * width + np.array(places)[:, None]).ravel()
-    starts = np.where(wanted > 0, ends[wanted - 1] + 1, 0)
-    pieces = [block[start:end] for start, end in zip(starts.tolist(), ends[wanted].tolist(), strict=True)]
-    joined = text_lines(b"\n".join(pieces).replace(b"\r", b"")).read()
-    cells = joined.split("\n")
+    lasts = np.flatnonzero(text[ends] == _LINE_END)
+    firsts = np.r_[0, lasts[:-1] + 1]
+    last_lengths = ends[lasts] - ends[lasts - 1] - 1 - (text[ends[lasts] - 1] == ord("\r"))
+    if b"\0" in block or (lasts - firsts + (last_lengths != 0) > len(header.titles)).any():
+        return None
+    wanted = firsts + np.array(places)[:, None]
+    stops = ends[np.minimum(wanted, lasts)]
+    starts = np.where(wanted > lasts, stops, np.where(wanted > 0, ends[np.minimum(wanted, lasts) - 1] + 1, 0))
+    pieces = [
+        block[start:stop] for start, stop in zip(starts.ravel().tolist(), stops.ravel().tolist(), strict=True)
+    ]
+    joined = str(decoded(b"\n".join(pieces).replace(b"\r", b"")))
+    cells, count = joined.split("\n"), len(lasts)
     if '"' in joined:
         cells = [cell.strip().removeprefix('"').removesuffix('"').replace('""', '"') for cell in cells]
-    if not all(cell.lstrip(" -")[:1].isdecimal() for cell in cells[:count]):
+    if len(cells) != len(pieces) or not all(cell.lstrip(" -")[:1].isdecimal() for cell in cells[:count]):
         return None
     return [cells[first : first + count] for first in range(0, len(cells), count)]
+
+
+def _unquoted(text: np.ndarray, ends: np.ndarray, delimiter: int) -> np.ndarray:
+    """The ends of cells without those between quotes. Empty unless each quote pairs up within its cell."""
+    quotes = np.flatnonzero(text == ord('"'))
+    if len(quotes) % 2 or not np.isin(text[quotes[::2] - 1], [delimiter, *b'\n "']).all():
+        return ends[:0]
+    firsts, stops = ends.searchsorted(quotes).reshape(-1, 2).T
+    spans = zip(firsts[firsts < stops].tolist(), stops[firsts < stops].tolist(), strict=True)
+    inside = [place for first, stop in spans for place in range(first, stop)]
+    return ends[:0] if (text[ends[inside]] == _LINE_END).any() else np.delete(ends, inside)
