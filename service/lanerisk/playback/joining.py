@@ -38,6 +38,13 @@ class _Table(NamedTuple):
     """Its rows say how long they last, so its samples are changes."""
 
 
+class SortedRecordings(NamedTuple):
+    mapped: list[list[MappedFile]]
+    """The files of each mapped profile."""
+    signal_tables: dict[Recording, Header]
+    logs: list[Recording]
+
+
 def _ignore(marker: Marker) -> None:
     pass
 
@@ -121,15 +128,12 @@ def read_drive(
         raise recordings[0].fault("it holds no samples. Check that the recording is complete.")
 
 
-def sort_recordings(
-    recordings: Sequence[Recording], profile: Profile
-) -> tuple[list[list[MappedFile]], dict[Recording, Header], list[Recording]]:
-    """The files of each mapped profile, the signal tables, and the CAN logs."""
+def sort_recordings(recordings: Sequence[Recording], profile: Profile) -> SortedRecordings:
     mapped = find_mapped(recordings, profile.mapped)
     files = [file for own in mapped for file in own]
     headers = {one: header for one in recordings if (header := remaining_header(one, files))}
     tables = {*headers, *(file.recording for file in files)}
-    return mapped, headers, [recording for recording in recordings if recording not in tables]
+    return SortedRecordings(mapped, headers, [one for one in recordings if one not in tables])
 
 
 def table_columns(paths: Sequence[Path], profile: Profile) -> dict[Quantity, Path]:

@@ -57,9 +57,9 @@ class Alignment(NamedTuple):
 
 def align(paths: Sequence[Path], profile: Profile, bus: str | None) -> Iterator[Alignment]:
     """The car's clock is that of the logs and signal tables, or else that of the first mapped profile."""
-    mapped, headers, logs = sort_recordings([*map(Recording, paths)], profile)
-    groups = [files for files in mapped if files]
-    theirs, car = [one.path for one in (*headers, *logs)], replace(profile, mapped=[])
+    found = sort_recordings([*map(Recording, paths)], profile)
+    groups = [files for files in found.mapped if files]
+    theirs, car = [one.path for one in (*found.signal_tables, *found.logs)], replace(profile, mapped=[])
     if groups and not theirs:
         first = groups.pop(0)
         theirs, car = (
