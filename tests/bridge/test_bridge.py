@@ -27,7 +27,7 @@ from lanerisk.message import Level, Risk, Side, Status
 from lanerisk.outputs.columns import CAUSES
 from lanerisk.outputs.publisher import Publisher
 from lanerisk.samples import Gaze
-from support import LANERISK, ROOT, free_address
+from support import LANERISK, ROOT, free_address, in_process
 
 LANE_RISK = cantools.database.load_file(ROOT / "dbc/lanerisk-out.dbc").get_message_by_name("LANE_RISK")
 PATIENCE_S = 60
@@ -111,6 +111,12 @@ def test_what_is_not_known_has_a_code_that_no_value_reaches(frame):
 )
 def test_every_word_of_the_message_has_a_code(frame, field, signal, words):
     assert [frame(replace(ALERT, **{field: word}))[signal] for word in words] == list(words)
+
+
+def test_the_dbc_that_it_shows_has_the_id_that_it_was_given():
+    assert in_process("bridge", "--show-dbc") == (ROOT / "dbc/lanerisk-out.dbc").read_text()
+    shown = cantools.database.load_string(in_process("bridge", "--show-dbc", "--can-id", "0x123"))
+    assert shown.decode_message(0x123, bytes(8))["Status"] == "unavailable"
 
 
 def test_a_cause_of_the_users_own_keeps_its_warning(frame):
@@ -204,7 +210,7 @@ def test_an_adapter_that_takes_nothing_holds_up_nothing(tmp_path):
 def test_it_has_no_default_way_out(options, cause, monkeypatch):
     monkeypatch.setenv("CAN_INTERFACE", "virtual")
     with pytest.raises(InputError, match=cause):
-        load_bridge_config(None, options)
+        load_bridge_config(None, options).require_a_link()
 
 
 @pytest.mark.parametrize("receiver", ["5600", "127.0.0.1", "127.0.0.1:0", "127.0.0.1:70000", ":5600"])

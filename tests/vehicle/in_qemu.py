@@ -195,6 +195,7 @@ def test_the_bridge_sends_on_a_bus_of_its_own_once_it_is_given_one(car):
     car.run("ip link add vcan1 type vcan; systemctl restart lanerisk-bridge")
     car.wait_until("ip link show vcan1 | grep -qw UP")
     frames = frames_until(car, "ok")
+    assert "SCHED_FIFO" in car.run(f"chrt --pid {of_service(car, 'MainPID', 'lanerisk-bridge')}")
     assert 0 <= frames[-1]["PDeparture"] <= 1
     assert {(after["Counter"] - before["Counter"]) % 256 for before, after in pairwise(frames)} == {1}
     assert " 6B0#" not in car.run("candump -L -n 100 vcan0")
@@ -210,7 +211,8 @@ def test_the_bridge_outlasts_its_bus_and_speaks_for_a_stopped_service(car):
     car.run("systemctl start lanerisk")
     frames_until(car, "ok")
     assert of_service(car, "MainPID", "lanerisk-bridge") == process
-    car.run("systemctl stop lanerisk-bridge")  # to spare the emulator until the next boot
+    # To spare the emulator.
+    car.run("systemctl stop lanerisk-bridge; rm -r /etc/systemd/system/lanerisk-bridge.service.d")
 
 
 def test_the_display_is_served_on_loopback_only(car):

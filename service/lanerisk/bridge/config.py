@@ -35,17 +35,18 @@ class BridgeConfig(Struct, frozen=True, forbid_unknown_fields=True):
             return None
         return BusConfig(self.interface, self.channel, self.bitrate, acknowledge=True, options=self.options)
 
+    def require_a_link(self) -> None:
+        names_a_bus = any(
+            one is not None for one in (self.interface, self.channel, self.bitrate, self.can_id)
+        )
+        if not self.bus and (names_a_bus or not self.receivers):
+            raise InputError(
+                "Say where to send: --udp HOST:PORT, or both --interface and --channel, such as "
+                "--interface socketcan --channel can1. Use a bus of the prototype's own, never the car's."
+            )
+
 
 def load_bridge_config(path: Path | None, options: dict[str, Any]) -> BridgeConfig:
     content = parse_toml(read_text(path, _LARGEST_CONFIG_MB), path) if path else {}
     convert(content, BridgeConfig, str(path))  # alone, so that a fault in it is put down to it
-    config = convert(content | options, BridgeConfig, "The command line")
-    names_a_bus = any(
-        one is not None for one in (config.interface, config.channel, config.bitrate, config.can_id)
-    )
-    if not config.bus and (names_a_bus or not config.receivers):
-        raise InputError(
-            "Say where to send: --udp HOST:PORT, or both --interface and --channel, such as "
-            "--interface socketcan --channel can1. Use a bus of the prototype's own, never the car's."
-        )
-    return config
+    return convert(content | options, BridgeConfig, "The command line")

@@ -5,14 +5,19 @@ from typing import Any
 
 from lanerisk.message import Risk
 
+_ID = "1712"
+
+
+def dbc_text(can_id: int | None = None) -> str:
+    text = files("lanerisk_dbc").joinpath("lanerisk-out.dbc").read_text()
+    return text if can_id is None else text.replace(f" {_ID} ", f" {can_id} ")
+
 
 class RiskFrame:
-    def __init__(self) -> None:
+    def __init__(self, can_id: int | None = None) -> None:
         import cantools  # only once python-can has been imported without asammdf
 
-        database: Any = cantools.database.load_string(
-            files("lanerisk_dbc").joinpath("lanerisk-out.dbc").read_text()
-        )
+        database: Any = cantools.database.load_string(dbc_text(can_id))
         self._message = database.get_message_by_name("LANE_RISK")
         self._signals = {signal.name: signal for signal in self._message.signals}
         self._codes = {

@@ -38,7 +38,8 @@ class UdpLink:
         except (OSError, UnicodeError) as error:
             raise InputError(f"The host {host} is not known. Give its IP address.") from error
         # IPv4 first: `localhost` is also ::1, where few prototypes listen.
-        family, *_, self._address = min(found, key=lambda one: one[0] != socket.AF_INET)
+        family, *_, address = min(found, key=lambda one: one[0] != socket.AF_INET)
+        self._address: Any = address
         self._socket = socket.socket(family, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
         self.title = f"udp://{host}:{port}"
@@ -55,8 +56,7 @@ class CanLink:
 
     def __init__(self, config: BusConfig, can_id: int | None = None) -> None:
         self._arguments, self.title = bus_arguments(config, ()), config.title
-        self._frame = RiskFrame()
-        self._id = self._frame.id if can_id is None else can_id
+        self._frame = RiskFrame(can_id)
         self._counter = 0
         self._closing = ExitStack()
         self._bus: Any = None
@@ -78,7 +78,7 @@ class CanLink:
                     raise OSError("it is not open")
                 self._open()
             self._bus.send(
-                can.Message(arbitration_id=self._id, is_extended_id=False, data=data), _SEND_TIMEOUT_S
+                can.Message(arbitration_id=self._frame.id, is_extended_id=False, data=data), _SEND_TIMEOUT_S
             )
             self._tend_adapter()
         except Exception as error:

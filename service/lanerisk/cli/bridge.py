@@ -36,9 +36,11 @@ def bridge(
     config: Annotated[
         Path | None, Option(metavar="FILE", help="A TOML file that holds any of these options.")
     ] = None,
+    show_dbc: Annotated[bool, Option("--show-dbc", help="Print the DBC of the frame, and end.")] = False,
 ) -> None:
     """Pass the messages on to a prototype, as CAN frames or UDP."""
     from lanerisk.bridge.config import load_bridge_config
+    from lanerisk.bridge.frame import dbc_text
     from lanerisk.bridge.links import CanLink, Link, UdpLink
     from lanerisk.bridge.relay import relay
 
@@ -51,6 +53,10 @@ def bridge(
         "can_id": can_id,
     }
     settings = load_bridge_config(config, {name: one for name, one in options.items() if one is not None})
+    if show_dbc:
+        print(dbc_text(settings.can_id), end="")
+        return
+    settings.require_a_link()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
         links: list[Link] = [stack.enter_context(closing(UdpLink(one))) for one in settings.receivers]

@@ -16,7 +16,7 @@ def write(table: Table, file: BinaryIO) -> None:
     import pyarrow.parquet as pq
 
     types = {float: pa.float64(), int: pa.int64(), bool: pa.bool_(), str: pa.string()}
-    types |= {list[float]: pa.list_(pa.float64()), list[str]: pa.list_(pa.string())}  # type: ignore[dict-item]
+    types |= {list[float]: pa.list_(pa.float64()), list[str]: pa.list_(pa.string())}
     schema = pa.schema(
         pa.field(name, types[kind], metadata={"unit": unit, "description": meaning})
         for name, kind, unit, meaning, _ in table.columns

@@ -61,7 +61,8 @@ def start_of_measurement(paths: Iterable[Path]) -> float | None:
     """That of the first log which states one. What is wrong with a file is left for reading it to say."""
     for recording in (Recording(path) for path in paths if path.is_file()):
         with suppress(InputError):
-            if (reader := _reader(recording.head())) in (blf.read_blf, mf4.read_mf4, trc.read_trc) and reader:
+            reader = _reader(recording.head())
+            if reader and reader in (blf.read_blf, mf4.read_mf4, trc.read_trc):
                 next(reader(recording), None)
         if recording.start_s is not None:
             return recording.start_s
