@@ -4,7 +4,7 @@ DRIVES ?= ../shared/data/100car
 SCENES ?= ../shared/data/us101
 SHIPPED := tools/lanerisk_lab/shipped
 
-.PHONY: setup demo test golden test-vehicle bench model accuracy lab-policies lab-study
+.PHONY: setup demo test quick golden test-vehicle bench model accuracy lab-policies lab-study
 
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
@@ -27,8 +27,13 @@ demo: .venv/service
 test: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The inner loop: the model, the monitor and the warnings.
+quick: setup
+	$(BIN)/pytest --numprocesses 2 --quiet -m "not slow" $(addprefix tests/,driver estimation forecast monitor warning golden)
 
 # After a change that is meant to change results.
 golden: setup

@@ -114,14 +114,14 @@ class Story:
             Quantity.HEADING_RAD: noise(heading_rad, 0.002),
             Quantity.CURVATURE_1PM: noise(0, 1e-4),
         } | self.codes
-        rows = [
-            (time_s, quantity, values[index])
-            for index, time_s in enumerate(self.times_s)
-            for quantity, values in readings.items()
-            if quantity in quantities
-            and not any(quantity in lost and start <= time_s < end for lost, start, end in self.silences)
-        ]
-        return np.array(rows, SAMPLE)
+        sent = [quantity for quantity in readings if quantity in quantities]
+        samples = np.empty((len(self.times_s), len(sent)), SAMPLE)
+        samples["time_s"], samples["quantity"] = self.times_s[:, None], sent
+        samples["value"] = np.transpose([readings[quantity] for quantity in sent])
+        is_lost = np.zeros(samples.shape, bool)
+        for lost, start_s, end_s in self.silences:
+            is_lost |= np.outer(self._during(start_s, end_s), np.isin(sent, list(lost)))
+        return samples[~is_lost]
 
     def play(self, setup=None, quantities=Quantity):
         return answers(self.samples(quantities), setup)

@@ -67,6 +67,7 @@ def test_real_clips():
     compare("clips", results, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_fit():
     """Searches amplify rounding, so this is looser."""
     model = tomllib.loads(model_text(fit_full([as_drive(simulated(known(), 2, 9)[1])]).model, []))

@@ -31,6 +31,11 @@ def with_fault(kind, sensor, start_s, end_s=END_S, quantities=Quantity):
     return answers(samples[np.isin(samples["quantity"], list(quantities))])
 
 
+@functools.cache
+def without(sensor):
+    return answers(faults.inflict(faults.silent, sensor, weaving(), 0, END_S))
+
+
 def test_sound_sensors_are_trusted():
     for samples in weaving(), simulated(known(), 3, 1)[1]:
         assert {risk.status for risk in answers(samples)[5:]} == {"ok"}
@@ -42,10 +47,9 @@ def test_sound_sensors_are_trusted():
 )
 def test_the_culprit_is_named_and_the_rest_give_the_number(kind, start_s, sensor):
     risks = between(with_fault(kind, sensor, start_s), 32, END_S)
-    without = answers(faults.inflict(faults.silent, sensor, weaving(), 0, END_S))
     assert {risk.status for risk in risks} == {"degraded"}
     assert {risk.reasons for risk in risks} <= {(f"{sensor}_implausible",), (f"{sensor}_invalid",)}
-    difference = column(risks, "p_departure") - column(between(without, 32, END_S), "p_departure")
+    difference = column(risks, "p_departure") - column(between(without(sensor), 32, END_S), "p_departure")
     assert np.abs(difference).mean() < 0.03
 
 
