@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from drives import Story, answers, between, column, known, shipped, simulated
+from drives import Story, answers, as_drive, between, column, known, shipped, simulated
 from lanerisk.samples import SAMPLE, Quantity
 
 LINES = Quantity.LEFT_LINE_M, Quantity.RIGHT_LINE_M
@@ -102,3 +102,13 @@ def test_a_filter_that_has_overflowed_starts_afresh_and_publishes_nothing_of_it(
     assert (first.status, first.p_departure, first.offset_m) == ("unavailable", None, None)
     assert "filter_reset" in first.reasons
     assert statuses(later[10:]) == {"ok"}
+
+
+def test_with_hindsight_a_signal_is_stale_at_the_same_cycles():
+    times_s = (
+        np.cumsum(np.random.default_rng(0).choice([0.1, 0.5, 1.3, 4.1], 80, p=[0.5, 0.2, 0.2, 0.1])) + 0.013
+    )
+    samples = np.array([(time_s, Quantity.SPEED_MPS, 25.0) for time_s in times_s], SAMPLE)
+    is_stale = np.isnan(as_drive(samples).resampled(Quantity.SPEED_MPS))
+    assert 0.1 < is_stale.mean() < 0.9
+    assert list(is_stale) == [risk.speed_mps is None for risk in answers(samples)]

@@ -9,7 +9,6 @@ from lanerisk.jit.decorators import Record, inlined, kernel
 from lanerisk.monitor.activation import note_speed, note_turn_signal
 from lanerisk.monitor.diagnostics.frozen_signal import is_frozen
 from lanerisk.monitor.diagnostics.timeout import note_arrival, note_value
-from lanerisk.monitor.diagnostics.tuning import LONGEST_PERIOD_S
 from lanerisk.monitor.gaze_debounce import UNKNOWN, note_gaze
 from lanerisk.monitor.tuning import HARDEST_BRAKING_MPS2, LEAST_QUALITY, SPEED_NOISE_MPS
 from lanerisk.samples import Quantity
@@ -37,7 +36,7 @@ def take_sample(monitor: Record, process: Process, sample: Record, now_s: float)
     if valid and is_frozen(monitor.stillness[quantity], time_s, value, monitor.activation.fast_enough):
         valid = False
     repeated = time_s == signal.usable_s and value == signal.value
-    note_arrival(signal, time_s, valid, LONGEST_PERIOD_S if quantity < TURN_SIGNAL else math.inf)
+    note_arrival(signal, time_s, valid, quantity)
     signal.reading = value
     if quantity == GAZE:
         note_gaze(monitor.eyes, time_s, int(value) if valid else UNKNOWN)

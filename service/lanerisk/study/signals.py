@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from lanerisk.driver.dynamics import STEP_S
 from lanerisk.jit.decorators import Floats, Integers
-from lanerisk.monitor.diagnostics.tuning import SHORTEST_STALE_S, STALE_PERIODS
+from lanerisk.monitor.diagnostics.timeout import longest_period_s, stale_after_s
+from lanerisk.monitor.diagnostics.tuning import REMEMBERED_INTERVALS
 from lanerisk.monitor.state import PLAUSIBLE
 from lanerisk.monitor.tuning import LEAST_QUALITY
 from lanerisk.playback.sample_clock import first_cycle_from
@@ -49,8 +51,10 @@ class Signals:
         if not len(times_s):
             return np.full(len(grid_s), np.nan)
         latest = np.searchsorted(times_s, grid_s) - 1
-        period_s = np.median(np.diff(times_s)) if len(times_s) > 1 else 0
-        stale_s = max(SHORTEST_STALE_S, STALE_PERIODS * period_s)
-        stale_s = math.inf if quantity in self.vehicle.sent_on_change else stale_s
+        intervals_s = np.diff(times_s, prepend=times_s[0]).clip(max=longest_period_s(quantity))
+        periods_s = ndimage.median_filter(
+            intervals_s, REMEMBERED_INTERVALS, mode="constant", origin=REMEMBERED_INTERVALS // 2
+        )
+        stale_s = math.inf if quantity in self.vehicle.sent_on_change else stale_after_s(periods_s[latest])
         on_grid = values[latest] if quantity >= Quantity.GAZE else np.interp(grid_s, times_s, values)
         return np.where((latest >= 0) & (grid_s - times_s[latest] <= stale_s), on_grid, np.nan)

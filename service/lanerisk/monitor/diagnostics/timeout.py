@@ -2,11 +2,18 @@
 
 import math
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
 from lanerisk.jit.decorators import Record, inlined, kernel
-from lanerisk.monitor.diagnostics.tuning import REMEMBERED_INTERVALS, SHORTEST_STALE_S, STALE_PERIODS
+from lanerisk.monitor.diagnostics.tuning import (
+    LONGEST_PERIOD_S,
+    REMEMBERED_INTERVALS,
+    SHORTEST_STALE_S,
+    STALE_PERIODS,
+)
+from lanerisk.samples import Quantity
 
 CLOCK_TOLERANCE_S = 1e-6
 LONG_AGO_S = -1e15
@@ -48,10 +55,12 @@ def keep_expecting(signals: Record, earlier: Record) -> None:
 
 
 @kernel
-def note_arrival(signal: Record, time_s: float, valid: bool, longest_period_s: float) -> None:
+def note_arrival(signal: Record, time_s: float, valid: bool, quantity: int) -> None:
     interval_s = time_s - signal.arrived_s
     if 1e-3 < interval_s < math.inf:  # a repeated frame says nothing of the period
-        signal.intervals_s[signal.arrivals % REMEMBERED_INTERVALS] = min(interval_s, longest_period_s)
+        signal.intervals_s[signal.arrivals % REMEMBERED_INTERVALS] = min(
+            interval_s, longest_period_s(quantity)
+        )
         signal.arrivals += 1
     signal.arrived_s, signal.invalid = max(signal.arrived_s, time_s), not valid
 
@@ -61,14 +70,24 @@ def note_value(signal: Record, time_s: float, value: float) -> None:
     signal.value, signal.usable_s = value, time_s
 
 
+@inlined
+def longest_period_s(quantity: int) -> float:
+    return LONGEST_PERIOD_S if quantity < Quantity.TURN_SIGNAL.value else math.inf
+
+
+@inlined
+def stale_after_s(period_s: Any) -> Any:
+    """The one definition of staleness. The period is the median of a signal's last intervals."""
+    return np.maximum(SHORTEST_STALE_S, STALE_PERIODS * period_s) + CLOCK_TOLERANCE_S
+
+
 @kernel
 def _is_stale(signal: Record, age_s: float) -> bool:
-    if age_s <= SHORTEST_STALE_S + CLOCK_TOLERANCE_S:
+    if age_s <= SHORTEST_STALE_S:
         return False
-    # The period is the median interval, which one dropout does not stretch.
     outlasted = 0
     for interval_s in signal.intervals_s:
-        outlasted += age_s > STALE_PERIODS * interval_s + CLOCK_TOLERANCE_S
+        outlasted += age_s > stale_after_s(interval_s)
     return outlasted > REMEMBERED_INTERVALS // 2
 
 

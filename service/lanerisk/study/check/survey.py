@@ -8,7 +8,7 @@ import numpy as np
 
 from lanerisk.inputs.profile.values import is_state
 from lanerisk.jit.decorators import Floats
-from lanerisk.monitor.diagnostics.tuning import SHORTEST_STALE_S, STALE_PERIODS
+from lanerisk.monitor.diagnostics.timeout import stale_after_s
 from lanerisk.monitor.tuning import LEAST_QUALITY
 from lanerisk.samples import SAMPLE, Gaze, Quantity, Samples
 from lanerisk.study.check.motion import LONGEST_S, MARKINGS, SLOWEST_MPS
@@ -42,7 +42,7 @@ class Tally:
         lengths_s = sorted(self._intervals_s)
         reached = np.cumsum([self._intervals_s[length_s] for length_s in lengths_s])
         period_s = lengths_s[np.searchsorted(reached, reached[-1] / 2)] if lengths_s else math.inf
-        stale_s = max(SHORTEST_STALE_S, STALE_PERIODS * period_s)
+        stale_s = stale_after_s(period_s)
         steady = Counter({length_s: n for length_s, n in self._intervals_s.items() if length_s <= stale_s})
         gaps = self._intervals_s - steady
         gaps.update([end_s - self.last_s] if end_s - self.last_s > stale_s else [])
