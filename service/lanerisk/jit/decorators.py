@@ -39,9 +39,22 @@ def allocating(function: Function) -> Function:
 
 def entry(function: Function) -> Function:
     """Compiles a function that Python calls, and keeps its machine code on disk."""
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return _interpreted(function)
     dispatcher = numba.njit(function, error_model="numpy", nogil=True, no_cfunc_wrapper=True)
     dispatcher._cache = Cache(function)
     return dispatcher
+
+
+def _interpreted(function: Any) -> Any:
+    """With numba's ways: fields are attributes, integers wrap round, and dividing by 0 is no error."""
+
+    def as_records(value: Any) -> Any:
+        if hasattr(value, "_make"):
+            return value._make(map(as_records, value))
+        return value.view(np.recarray) if isinstance(value, np.ndarray) and value.dtype.names else value
+
+    return np.errstate(all="ignore")(lambda *arguments: function(*map(as_records, arguments)))
 
 
 def new_record(layout: np.dtype[Any]) -> Record:

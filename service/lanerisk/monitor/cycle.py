@@ -24,7 +24,7 @@ from lanerisk.monitor.update import judge_inputs, learn_driver, predict_state
 from lanerisk.samples import Quantity, Samples
 
 OUTCOME = np.dtype(
-    [("cycle", int), ("car_width_m", float), ("flags", int), ("gaze", int), ("dwell_since_s", float)]
+    [("cycle", int), ("car_width_m", float), ("status_flags", int), ("gaze", int), ("dwell_since_s", float)]
     + [
         (name, float)
         for name in ("eyes_off_s", "braking", "speed_mps", "offset_m", "heading_rad", "lane_width_m")
@@ -66,10 +66,10 @@ def run_cycles(
         learn_driver(monitor, compiled, now_s)
         if cycle >= outcomes.values[row].cycle:
             _report_state(outcomes.values[row], monitor, now_s)
-            if not (monitor.flags & NO_FORECAST or math.isnan(outcomes.values[row].car_width_m)):
+            if not (monitor.status_flags & NO_FORECAST or math.isnan(outcomes.values[row].car_width_m)):
                 _report_forecast(outcomes, row, monitor, compiled, cycle)
             row += 1
-        if monitor.flags & StatusFlag.FILTER_RESET:
+        if monitor.status_flags & StatusFlag.FILTER_RESET:
             restart_estimator(monitor.estimator)
             start_activity(monitor.activity)
         cycle += 1
@@ -83,7 +83,7 @@ def _rounded(value: float, per_unit: float) -> float:
 
 @kernel
 def _report_state(outcome: Record, monitor: Record, now_s: float) -> None:
-    outcome.flags = monitor.flags
+    outcome.status_flags = monitor.status_flags
     outcome.gaze = monitor.eyes.region if is_usable(monitor.signals[GAZE], now_s) else UNKNOWN
     outcome.dwell_since_s = monitor.eyes.since_s
     outcome.eyes_off_s = _rounded(eyes_off_s(monitor.eyes, now_s), 1e3)
@@ -119,7 +119,7 @@ def _report_forecast(
     initial = initial_state(monitor, compiled, outcome.eyes_off_s, outcome.car_width_m)
     result = forecast(rollout, compiled.policy, initial, cycle)
     if not math.isfinite(result.p_departure + result.p_error + result.p_if_attentive):
-        outcome.flags |= StatusFlag.FILTER_RESET.value
+        outcome.status_flags |= StatusFlag.FILTER_RESET.value
         return
 
     outcome.p_departure, outcome.p_left = _rounded(result.p_departure, 1e8), _rounded(result.p_left, 1e8)

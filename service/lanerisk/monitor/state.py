@@ -49,7 +49,7 @@ MONITOR_STATE = np.dtype(
         ("track_record", TRACK_RECORD),
         ("diagnosis", DIAGNOSIS),
         ("doubted_speed_mps", float),
-        ("flags", int),  # of the last cycle
+        ("status_flags", int),  # of the last cycle
     ],
     align=True,
 )
@@ -70,5 +70,5 @@ def new_monitor_state(model: Model, vehicle: Vehicle) -> Record:
     start_activity(monitor.activity)
     settle_record(monitor.track_record, law_of(model.level), 1.0)
     start_diagnosis(monitor.diagnosis)
-    monitor.flags = StatusFlag.NO_SPEED
+    monitor.status_flags = StatusFlag.NO_SPEED
     return monitor

@@ -34,7 +34,7 @@ FREE_STEERING = Steering((0.0, 0.0, -FREE_STEERING_RETURN_PER_S), FREE_MOTOR_NOI
 @kernel
 def predict_state(monitor: Record, compiled: CompiledModel, now_s: float) -> None:
     speed_mps = monitor.signals[SPEED].value
-    if monitor.flags & NO_FORECAST:
+    if monitor.status_flags & NO_FORECAST:
         steering, eyes_off, noise_scale = FREE_STEERING, ERROR_KEPT_UNSEEN, 1.0
         monitor.estimator.process_noise_scale = max(monitor.estimator.process_noise_scale, FREE_NOISE_SCALE)
     else:
@@ -66,7 +66,7 @@ def judge_inputs(monitor: Record, compiled: CompiledModel, now_s: float) -> None
     has_right = is_usable(signals[Quantity.RIGHT_LINE_M.value], now_s)
     never_both = min(sensors[LEFT_LINE].accepted_s, sensors[RIGHT_LINE].accepted_s) == -math.inf
 
-    monitor.flags = (
+    monitor.status_flags = (
         StatusFlag.NO_SPEED * (not has_speed)
         | StatusFlag.NO_MARKINGS * (not (has_left or has_right))
         | StatusFlag.FILTER_RESET * (not is_finite(monitor.estimator.ekf))
@@ -78,7 +78,7 @@ def judge_inputs(monitor: Record, compiled: CompiledModel, now_s: float) -> None
     )
     for quantity in range(len(signals)):
         found = condition(signals[quantity], now_s).value
-        monitor.flags |= found << (FIRST_CONDITION_BIT + CONDITION_BITS * quantity)
+        monitor.status_flags |= found << (FIRST_CONDITION_BIT + CONDITION_BITS * quantity)
 
 
 @inlined
@@ -110,7 +110,7 @@ def _diagnose_sensors(monitor: Record, compiled: CompiledModel, now_s: float) ->
 def learn_driver(monitor: Record, compiled: CompiledModel, now_s: float) -> None:
     ekf, speed_mps = monitor.estimator.ekf, monitor.signals[SPEED].value
     follow_gaze(monitor.attention, monitor.eyes, compiled.gaze_hmm, compiled.policy, speed_mps, now_s)
-    if monitor.flags & NO_FORECAST:
+    if monitor.status_flags & NO_FORECAST:
         interrupt_activity(monitor.activity)
         monitor.track_record.steps = 0
         return

@@ -58,7 +58,7 @@ def forecast_at(
 ) -> Outcomes:
     outcomes = new_outcomes(cycles, car_widths_m, compiled.rollout)
     run_cycles(outcomes, new_monitor_state(model, drive.vehicle), compiled, drive.samples, drive.cycles[0])
-    outcomes.p_by_second[outcomes.values["flags"] & NO_FORECAST != 0] = np.nan
+    outcomes.p_by_second[outcomes.values["status_flags"] & NO_FORECAST != 0] = np.nan
     return outcomes
 
 

@@ -45,7 +45,7 @@ _ROWS_PER_SPEED = 8
 
 def find_dwells(outcomes: Record) -> Record:
     """From the outcome of every cycle of a drive."""
-    is_driving = outcomes["flags"] & (StatusFlag.LOW_SPEED | StatusFlag.NO_SPEED) == 0
+    is_driving = outcomes["status_flags"] & (StatusFlag.LOW_SPEED | StatusFlag.NO_SPEED) == 0
     rows = np.flatnonzero(is_driving & (outcomes["gaze"] != UNKNOWN))
     seen = outcomes[rows]
     follows = np.diff(rows, append=-1) == 1

@@ -91,7 +91,7 @@ def fit_paper(drives: Sequence[Drive]) -> Fit:
 def _require_agreement(drives: Sequence[Drive]) -> None:
     plain = Model(1, USUAL_STEERING_GAIN, Noise(0.002, 5e-4, 0.0), FIRST_REWARD)
     for drive, outcomes in zip(drives, watch(plain, drives), strict=True):
-        if np.mean(outcomes["flags"] & CONTRADICTED != 0) > 0.2:
+        if np.mean(outcomes["status_flags"] & CONTRADICTED != 0) > 0.2:
             raise InputError(
                 f"{drive.name}: its sensors contradict each other, as after a flipped sign or a wrong unit. "
                 "`lanerisk check` names the line of the profile to change."
