@@ -17,7 +17,9 @@ FIRST_GUESS_STEPS = 50
 JITTER_S, BEND_S = 0.2, 3.0
 """Turning that is quicker is sensor noise, and turning that is slower is the road's."""
 
-ACTIVITY = np.dtype([(name, float) for name in ("steps", "sway", "turning", "quick_rad", "slow_rad")])
+ACTIVITY = np.dtype(
+    (np.record, [(name, float) for name in ("steps", "sway", "turning", "quick_rad", "slow_rad")])
+)
 """`sway` and `turning` are recent mean squares, in units of the model's own."""
 
 

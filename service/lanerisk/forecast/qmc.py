@@ -67,7 +67,7 @@ def aligned(*shape: int) -> Floats:
 @inlined
 def _hashed(key: np.uint64, count: int) -> np.uint64:
     """SplitMix64 (Steele, Lea and Flood 2014)."""
-    bits = key + np.uint64(count) * _GOLDEN
+    bits = key + np.uint64(np.int64(count)) * _GOLDEN
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))

@@ -136,7 +136,7 @@ def _frame(record: Text, start_ns: int, frame: Record) -> bool:
         frame.key = ERROR
     frame.length = 0 if is_remote else min(length, len(data), DATA_BYTES)
     for index in range(frame.length):
-        frame.data[index] = data[index]
+        frame["data"][index] = data[index]
     number_bus(_number(body, 0, 1), frame)
     return True
 

@@ -105,7 +105,7 @@ def _console_data(text: Text, start: int, frame: Record) -> tuple[int, int]:
         value, at = scan.data_byte(text, at, base)
         if value == MISSING or not (byte(text, at) == _SWAPPED if index else scan.ends_word(text, at)):
             return IS_DAMAGED, at
-        frame.data[index] = value
+        frame["data"][index] = value
         at += index > 0
     return IS_FRAME, at
 

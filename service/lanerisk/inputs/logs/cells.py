@@ -139,7 +139,7 @@ def _hex_cells(text: Text, at: int, layout: Record, frame: Record) -> tuple[int,
         value, end = scan.data_byte(text, start, 16)
         if value == MISSING:
             break
-        frame.data[found] = value
+        frame["data"][found] = value
         found, at = found + 1, _skip_blanks(text, end, layout)
         if byte(text, at) != layout.delimiter:
             break
@@ -158,7 +158,7 @@ def _base64(text: Text, at: int, frame: Record) -> tuple[int, int]:
         bits, held, at = (bits << 6 | _SEXTETS[byte(text, at)]) & 0xFFFF, held + 6, at + 1
         if held >= 8:
             held -= 8
-            frame.data[length] = bits >> held & 0xFF
+            frame["data"][length] = bits >> held & 0xFF
             length += 1
     while _SEXTETS[byte(text, at)] >= 0 or byte(text, at) == _PADDING:
         at += 1

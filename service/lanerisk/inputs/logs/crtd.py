@@ -45,7 +45,7 @@ def _line(text: Text, at: int, _: None, frame: Record) -> tuple[int, int]:
         value, at = scan.data_byte(text, at, 16)
         if value == MISSING or length == DATA_BYTES or not scan.ends_word(text, at):
             return IS_DAMAGED, at
-        frame.data[length] = value
+        frame["data"][length] = value
         length, at = length + 1, scan.skip_spaces(text, at)
     frame.length = length
     return IS_FRAME, at

@@ -141,7 +141,7 @@ def read_bus(text: Text, at: int, frame: Record) -> int:
 def number_bus(channel: int, frame: Record) -> None:
     for index in range(BUS_BYTES):
         frame.bus[index] = 0
-    for index in range((channel > 9) + (channel > 99), -1, -1):
+    for index in range(2 if channel > 99 else 1 if channel > 9 else 0, -1, -1):
         frame.bus[index] = ZERO + channel % 10
         channel //= 10
 
@@ -165,7 +165,7 @@ def read_spaced_bytes(text: Text, at: int, base: int, frame: Record) -> tuple[in
         value, at = data_byte(text, skip_spaces(text, at), base)
         if value == MISSING or not ends_word(text, at):
             return IS_DAMAGED, at
-        frame.data[index] = value
+        frame["data"][index] = value
     return IS_FRAME, at
 
 
@@ -174,6 +174,6 @@ def read_packed_bytes(text: Text, at: int, frame: Record) -> tuple[int, int]:
     """Reads pairs of hexadecimal digits, and returns their number."""
     length = 0
     while digit(text, at) < 16 and digit(text, at + 1) < 16 and length < DATA_BYTES:
-        frame.data[length] = digit(text, at) << 4 | digit(text, at + 1)
+        frame["data"][length] = digit(text, at) << 4 | digit(text, at + 1)
         length, at = length + 1, at + 2
     return length, at

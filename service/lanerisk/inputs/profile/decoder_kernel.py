@@ -136,21 +136,21 @@ def _read(field: Record, frame: Record, number: int, readings: NDArray[np.void])
     if field.first_bit + field.length > 8 * (end - start):
         latest.raw = np.nan
         return False
-    _note(latest, _raw(field, frame.data, start), frame.time_s, number)
+    _note(latest, _raw(field, frame["data"], start), frame.time_s, number)
     return True
 
 
 @inlined
 def _payload(pdu_id: int, frame: Record) -> tuple[int, int]:
     """The span of the frame's bytes, or of the last PDU with this ID in a container with short headers."""
-    length = frame.length + 0  # signed, like NONE
+    length = np.int64(frame.length).item()  # signed, like NONE
     if pdu_id == NONE:
         return 0, length
     found_start, found_end, end = NONE, NONE, 0
     while end + _PDU_HEADER_BYTES <= length:
         header = 0
         for index in range(end, end + _PDU_HEADER_BYTES):
-            header = header << 8 | frame.data[index]
+            header = header << 8 | np.int64(frame["data"][index]).item()
         start = end + _PDU_HEADER_BYTES
         end = start + (header & 0xFF)
         if header >> 8 == pdu_id:
