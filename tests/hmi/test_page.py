@@ -9,6 +9,9 @@ from yarl import URL
 
 from browser import chromium, watched_page
 from display_states import SILENT_BUS, SIZES, STATES, UNREADABLE_IN_STATES, unavailable
+from lanerisk.monitor.diagnostics.timeout import CONDITION_BITS, Condition
+from lanerisk.monitor.status import FIRST_CONDITION_BIT, StatusFlag, explain
+from lanerisk.samples import Quantity
 from support import LANERISK, free_address
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs Playwright (the dev extra)").expect
@@ -107,6 +110,14 @@ def test_no_text_is_cut_or_tiny_in_any_state_at_any_size(page):
     for width, height in SIZES:
         page.set_viewport_size({"width": width, "height": height})
         assert page.evaluate(UNREADABLE_IN_STATES, STATES) == [], (width, height)
+
+
+def test_those_states_hold_every_reason_of_the_service():
+    bits = [FIRST_CONDITION_BIT + CONDITION_BITS * quantity for quantity in Quantity]
+    conditions = Condition.MISSING, Condition.STALE, Condition.INVALID
+    flags = [*StatusFlag, *(condition << bit for bit in bits for condition in conditions)]
+    tried = {reason for state in STATES for reason in state["reasons"]}
+    assert {reason for flag in flags for reason in explain(flag)[1]} <= tried
 
 
 def test_reasons_are_grouped_by_sensor_and_say_what_to_check(page, service):

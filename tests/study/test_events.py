@@ -30,9 +30,11 @@ def test_each_kind_of_crossing_and_the_side_where_it_began(scenes, crossings):
 
 
 def test_how_far_and_how_long():
-    seen, lost = account_of((2, OUT_RIGHT), (5, {}), (1, OUT_RIGHT), (3, BLIND)).crossings
+    seen, lost, found = account_of(
+        (2, OUT_RIGHT), (5, {}), (1, OUT_RIGHT), (3, BLIND), (1, OUT_RIGHT)
+    ).crossings
     assert (seen.cycles, seen.depth_m, seen.has_ended) == (range(250, 300), pytest.approx(0.3), True)
-    assert not lost.has_ended
+    assert (lost.has_begun, lost.has_ended, found.has_begun, found.has_ended) == (True, False, False, True)
 
 
 def test_lead_time_is_negative_for_what_came_after_the_crossing():

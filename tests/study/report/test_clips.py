@@ -14,7 +14,7 @@ from lanerisk.study.fleet.analysis import Analyst
 from lanerisk.study.fleet.periods import Period
 from lanerisk.study.fleet.warning_outcomes import outcome_row
 from lanerisk.study.lane_keeping import find_departures
-from lanerisk.study.report import page, wording
+from lanerisk.study.report import chart, page, wording
 from support import SHARED, needs_shared
 
 
@@ -68,7 +68,7 @@ def check_card(cycle, text, rows, table, departures):
 
 @needs_shared
 def test_cards_and_tables_agree_with_the_rows(monkeypatch):
-    setup, rows, analysts, told = Setup(Config(trajectories=16)), [], [], Counter()
+    setup, rows, analysts, told = Setup(Config(trajectories=10, horizon=2)), [], [], Counter()
 
     def noting(analyst, *arguments, **options):
         analysts.append(analyst)
@@ -78,11 +78,12 @@ def test_cards_and_tables_agree_with_the_rows(monkeypatch):
 
     replay = Analyst.replay
     monkeypatch.setattr(Analyst, "replay", noting)
+    monkeypatch.setattr(chart, "MOST_COLUMNS", 10)  # the outlines are not looked at
     for path in sorted((SHARED / "100car" / "logs").iterdir()):
         rows.clear()
         source = DriveFiles(path.name, (path,))
         html, (drive,) = page.report_page(setup, source), load_drives([source], setup)
-        departures = np.setdiff1d(find_departures(drive.keeping, 5)[1], -1).tolist()
+        departures = np.setdiff1d(find_departures(drive.keeping, 2)[1], -1).tolist()
         assert [crossing.cycles.start for crossing in analysts[-1].account.departures] == departures
 
         table = dict(parts(r'<tr>\s*<td><a href="#at-.*?</tr>', html))

@@ -70,6 +70,13 @@ def test_gaps_show_their_length_and_events_after_them_keep_their_place(tmp_path)
     assert re.search(r"0:2[89] Left the lane.* At 328.0\d s on the recording", text)
 
 
+def test_events_are_found_after_a_time_in_which_only_the_steering_was_sent(tmp_path):
+    header, *rows = write_table(tmp_path / "a.csv", 40).read_text().splitlines()
+    rows[10:140] = (f"{step / 10},,,,," for step in range(10, 140))
+    (tmp_path / "a.csv").write_text("\n".join([f"{header},steering_rad", *(f"{row},0" for row in rows)]))
+    assert "Lane departures 1 " in text_of(tmp_path / "a.csv")
+
+
 def test_a_clock_that_is_set_back_is_noted_and_time_runs_on(tmp_path):
     text = text_of(
         write_table(tmp_path / "reset.csv", 40, lambda time_s: time_s + (1.7e9 if time_s < 10 else 0))

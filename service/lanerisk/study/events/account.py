@@ -73,7 +73,9 @@ class EventLog:
         self._glances, self._warnings = GlanceLog(), WarningLog()
 
     def add_samples(self, samples: Samples) -> None:
-        self._samples.append(samples[_IS_KEPT[samples["quantity"]]])
+        # The first and last of each second stay too, so that the clock jumps where it did for the replay.
+        is_new_second = np.diff(np.floor(samples["time_s"]), prepend=np.nan, append=np.nan) != 0
+        self._samples.append(samples[_IS_KEPT[samples["quantity"]] | is_new_second[:-1] | is_new_second[1:]])
 
     def add_risks(self, risks: list[Risk]) -> None:
         """A batch, as a replay gives it: with no cycle missing."""

@@ -45,6 +45,8 @@ class Crossing(NamedTuple):
     """How far past the marking the car's side stayed for DEPARTURE_S."""
     lane_changes: int
     """With any, the camera moved on to other markings, and the depth is at least as great. Two lead back."""
+    has_begun: bool
+    """False if the car was already over the marking when the camera first saw it."""
     has_ended: bool
     """False if the camera lost the lane, or the recording ended, before the car was back in a lane."""
 
@@ -94,5 +96,6 @@ def _crossing(lane: NDArray[np.void], cycles: range) -> Crossing:
     elif lane_changes % 2:
         kind = "changed_lane"
     depth_m = -float(np.nanmin(lane["margin_m"][start:stop]))
+    has_begun = bool(start and lane["is_seen"][start - 1])
     has_ended = bool(lane["margin_m"][stop - DEPARTURE_CYCLES + 1] >= 0)
-    return Crossing(cycles, side, kind, depth_m, lane_changes, has_ended)
+    return Crossing(cycles, side, kind, depth_m, lane_changes, has_begun, has_ended)

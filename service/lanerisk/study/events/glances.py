@@ -55,8 +55,8 @@ class GlanceLog:
 def _seen_parts(regions: list[str]) -> list[tuple[slice, bool]]:
     """Each stretch between dropouts, and whether it reaches the end."""
     runs, end = [], 0
-    for is_lost, run in groupby(regions, "unknown".__eq__):
-        start, end = end, end + len(list(run))
+    for is_lost, group in groupby(regions, "unknown".__eq__):
+        start, end = end, end + len(list(group))
         if not is_lost:
             runs.append(slice(start, end))
     if len(runs) > 1 and end - runs[-1].start <= CONFIRMING_CYCLES:

@@ -39,7 +39,7 @@ _WORDS = json.loads((PAGE / "words.json").read_text(encoding="utf-8")) | {
     "outcomes": {
         "departed": "left the lane",
         "signalled": "signalled",
-        "changed_lane": "changed lane without signalling first",
+        "changed_lane": "changed lane with no turn signal seen",
         "crossed": "crossed a marking",
         "stayed_in_lane": "stayed in lane",
         "unknown": "not known",
