@@ -1,5 +1,6 @@
 """How a command starts and ends: with one message or none, and never a traceback for a user's mishap."""
 
+import gc
 import io
 import os
 import signal
@@ -8,6 +9,9 @@ from collections.abc import Callable
 from typing import Any
 
 from lanerisk.errors import InputError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""At the usual 700, a tenth of the start goes to searching the libraries' objects for garbage."""
 
 
 class _StandardOutput(io.FileIO):
@@ -26,6 +30,7 @@ class _StandardOutput(io.FileIO):
 
 
 def run_program(name: str, program: Callable[[], object]) -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     earlier = sys.stdout or open(os.devnull)  # noqa: PTH123, SIM115  # if closed, it refuses every write
     sys.stdout = io.TextIOWrapper(
         io.BufferedWriter(_StandardOutput(earlier.fileno(), "w", closefd=False)),
@@ -37,6 +42,7 @@ def run_program(name: str, program: Callable[[], object]) -> None:
         try:
             program()
         finally:
+            gc.freeze()  # or Python goes through them all several times as it ends
             sys.stdout.flush()
     except InputError as error:
         sys.exit(f"{name}: {error}")

@@ -80,24 +80,27 @@ def _replay_one(
 ) -> None:
     from lanerisk.outputs.columns import risk_table
     from lanerisk.outputs.formats import save_table
-    from lanerisk.outputs.pacing import publish_paced
     from lanerisk.playback.discovery import outputs_for
     from lanerisk.playback.joining import size_of
     from lanerisk.playback.player import Listeners, open_drive
-    from lanerisk.study.fleet.analysis import Analyst, check_analysis, write_analysis
 
     outputs = outputs_for([drive.files], setup, force)
     if analysis:
+        from lanerisk.study.fleet.analysis import Analyst, check_analysis, write_analysis
+
         check_analysis(analysis, outputs)
     out = out or (Path(os.devnull) if publish else None)
     with progress(drive.name, size_of(drive.files)) as advance:
         playback = open_drive(drive.files, setup)
-        analyst = Analyst(drive.name, playback.setup)
         if analysis:
+            analyst = Analyst(drive.name, playback.setup)
             risks = analyst.replay(playback, advance, paths=bool(publish))
         else:
             risks = playback.risks(Listeners(advance), paths=bool(publish))
-        risks = publish_paced(risks, publish, speed) if publish else risks
+        if publish:
+            from lanerisk.outputs.pacing import publish_paced
+
+            risks = publish_paced(risks, publish, speed)
         save_table(risk_table(risks, playback.setup.config.horizon), out, outputs)
     if analysis:
         write_analysis(analysis, [analyst.summary()], outputs)

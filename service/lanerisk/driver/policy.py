@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy.linalg
 
 from lanerisk.driver.dynamics import STEP_S, Loop, Steering, car_step, perceived_step
 from lanerisk.driver.noise_scale import BEND_S, JITTER_S
 from lanerisk.driver.parameters import Mode, Model
+from lanerisk.driver.riccati import solve_riccati
 from lanerisk.jit.decorators import Floats, Integers, inlined
 
 SLOWEST_MPS = 12.0
@@ -46,11 +46,22 @@ class Policy(NamedTuple):
 
 
 def solve_steering(model: Model, speed_mps: float) -> Solution:
-    a, b = map(np.array, car_step(speed_mps, model.steering_gain))
-    reward = model.reward
-    q = np.diag([reward.offset, reward.lateral_speed * speed_mps**2, reward.steering])
-    p = scipy.linalg.solve_discrete_are(a, b[:, None], q, reward.steering_rate)
-    h = reward.steering_rate + b @ p @ b
+    return solve_steerings(model, np.array([speed_mps]))[0]
+
+
+def solve_steerings(model: Model, speeds_mps: Floats) -> list[Solution]:
+    """Many speeds take little longer than one."""
+    reward, speeds = model.reward, speeds_mps.tolist()
+    a, b = map(np.array, zip(*(car_step(speed, model.steering_gain) for speed in speeds), strict=True))
+    q = np.array(
+        [np.diag([reward.offset, reward.lateral_speed * v**2, reward.steering]) for v in speeds], float
+    )
+    p = solve_riccati(a, b, q, reward.steering_rate)
+    return [_solution(model, *system) for system in zip(speeds, a, b, q, p, strict=True)]
+
+
+def _solution(model: Model, speed_mps: float, a: Floats, b: Floats, q: Floats, p: Floats) -> Solution:
+    h = model.reward.steering_rate + b @ p @ b
     gains = -(b @ p @ a) / h
 
     errors = error_covariances(model, speed_mps, LONGEST_GLANCE_STEPS + 2).reshape(-1, 9)
@@ -93,7 +104,7 @@ def log_survival_of(log_chances: Floats) -> Floats:
 
 
 def tabulate(model: Model) -> Policy:
-    solutions = [solve_steering(model, speed_mps) for speed_mps in SPEEDS_MPS]
+    solutions = solve_steerings(model, SPEEDS_MPS)
     steerings, costs = zip(*solutions, strict=True)
     steering = np.array([(*one.gains, one.motor_noise_radps) for one in steerings])
     return Policy(

@@ -5,9 +5,8 @@ are drawn more often than they occur, and weigh less for it.
 from typing import NamedTuple
 
 import numpy as np
-import scipy.special
 
-from lanerisk.forecast.qmc import NOISE_SCALE, Qmc, uniform
+from lanerisk.forecast.qmc import NOISE_SCALE, Qmc, normal_quantiles, uniform
 from lanerisk.forecast.tuning import LEAST_DENSITY, TILT
 from lanerisk.jit.algebra import exponential
 from lanerisk.jit.decorators import Floats, inlined, kernel
@@ -29,7 +28,7 @@ def new_importance_sampling(qmc: Qmc, trajectories: int) -> ImportanceSampling:
     shares = np.linspace(0, 1, 4 * ENTRIES + 1)
     drawn = LEAST_DENSITY * shares + (1 - LEAST_DENSITY) * shares ** (TILT + 1)
     edges = np.interp(np.linspace(0, 1, ENTRIES + 1), drawn, shares)
-    normals = scipy.special.ndtri((edges[1:] + edges[:-1]) / 2)
+    normals = normal_quantiles((edges[1:] + edges[:-1]) / 2)
     return ImportanceSampling(
         normals,
         np.diff(edges) * ENTRIES,

@@ -5,11 +5,12 @@ good. So each cycle takes a window of a large pool. Uniform numbers come from a 
 lattice: each trajectory's are independent, while together they cover the cube evenly.
 """
 
+import functools
 import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-import scipy.special
 
 from lanerisk.forecast.tuning import POOL_ROWS
 from lanerisk.jit.decorators import Floats, inlined, kernel
@@ -32,13 +33,23 @@ class Qmc(NamedTuple):
 
 
 def new_qmc(seed: int, trajectories: int, steps: int, window_rows: int) -> Qmc:
+    key, pool, quantiles = _tables(seed, window_rows)
+    dimensions = switch_dimension(max(steps, NOISE_SCALE)) + 1
+    return Qmc(key, pool, quantiles, _lattice_strides(trajectories, dimensions), np.zeros(dimensions))
+
+
+@functools.lru_cache(maxsize=1)
+def _tables(seed: int, window_rows: int) -> tuple[np.uint64, Floats, Floats]:
+    """Nothing writes to them, so all cores and drives share them."""
     generator = np.random.default_rng(seed)
     key = generator.integers(1 << 64, dtype=np.uint64)
     pool = aligned(POOL_ROWS + window_rows, SIMD_WIDTH)
     generator.standard_normal(dtype=np.float32, out=pool)
-    quantiles = scipy.special.ndtri((np.arange(1 << 14) + 0.5) / (1 << 14)).astype(np.float32)
-    dimensions = switch_dimension(max(steps, NOISE_SCALE)) + 1
-    return Qmc(key, pool, quantiles, _lattice_strides(trajectories, dimensions), np.zeros(dimensions))
+    return key, pool, normal_quantiles((np.arange(1 << 14) + 0.5) / (1 << 14)).astype(np.float32)
+
+
+def normal_quantiles(chances: Floats) -> Floats:
+    return np.fromiter(map(NormalDist().inv_cdf, chances.tolist()), float)
 
 
 def _lattice_strides(points: int, dimensions: int) -> Floats:

@@ -34,7 +34,7 @@ from lanerisk.playback.sample_clock import BATCH_CYCLES, replay
 from lanerisk.samples import SAMPLE, Samples
 from lanerisk.setup import Setup, vehicle_identities
 
-CORES = os.cpu_count() or 1
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 _SHAPE_THE_RISK = "vehicle", "dbc", "bus", "model", "trajectories", "horizon", "seed", "adapt", "warning"
 

@@ -1,9 +1,9 @@
 """Runs jobs on every core, or on a Dask cluster. Each result comes with its job's place in the list."""
 
-import os
 from collections.abc import Iterator, Sequence
 
 from lanerisk.errors import InputError
+from lanerisk.playback.player import CORES
 from lanerisk.study.fleet.job import Job, JobResult, failure, run_job
 from lanerisk.study.fleet.pool import run_in_processes
 
@@ -11,8 +11,7 @@ CONNECT_S = 10
 
 
 def on_every_core(jobs: Sequence[Job]) -> Iterator[tuple[int, JobResult]]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    for place, result in run_in_processes(run_job, jobs, cores):
+    for place, result in run_in_processes(run_job, jobs, CORES):
         death = f"{jobs[place].drive.files[0]}: its worker was killed, perhaps for lack of memory."
         yield place, result or failure(jobs[place], InputError(death))
 
