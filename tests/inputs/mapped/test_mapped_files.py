@@ -111,7 +111,7 @@ def test_measurements_have_the_keys_of_can_profiles(caplog):
 [lane_width]\nsignal = "width_m"
 """
     rows = "0;1;72,0;1;3,6", "0,1;1;72;;", "0,2;2;-1;;", "0,3;3;fast;;"
-    samples = read([save("sim.csv", "T;Frame;Speed (km/h);Lat;width_m", *rows)], profile)
+    samples = read([save("sim.csv", "T;Frame;Speed (km/h);Lat;width_m", "s;-;km/h;ft;m", *rows)], profile)
     assert samples["time_s"].tolist() == [0, 0, 0, 0.2, 0.3]
     assert samples["value"] == pytest.approx([20, 2.1048, -1.4952, np.nan, np.nan], nan_ok=True)
     assert '"fast" (1 row) where a number belongs' in caplog.text

@@ -18,7 +18,6 @@ from lanerisk.inputs.text import decoded, text_lines
 BATCH_ROWS = 4096
 
 _LINE_END = ord("\n")
-_UNIT_OF_TIME = re.compile(r"[(\[]?([mnuµ]?s|sec|seconds)[)\]]?", re.IGNORECASE)
 _Cells = tuple[Sequence[int], list[Sequence[str]]]
 """Line numbers, and the cells of those lines, column by column."""
 
@@ -44,7 +43,7 @@ def read_rows(recording: Recording, header: Header, column_map: ColumnMap) -> It
             except StampError as error:
                 if cell == "0":
                     recording.remark("rows whose FILETIME is 0 are left out.")
-                elif any(column[row].strip() for column in cells) and not _UNIT_OF_TIME.fullmatch(cell):
+                elif not _is_idle([column[row].strip() for column in cells], lines[row] == header.line + 1):
                     raise recording.fault(f"the time {error}", lines[row]) from None
             else:
                 starts_ns.append(start_ns)
@@ -60,6 +59,11 @@ def read_rows(recording: Recording, header: Header, column_map: ColumnMap) -> It
             markers.among(times_s, cells[-1]) if column_map.marker else (),
             timestamps.on_car_clock_s(ends_ns) if time.end else None,
         )
+
+
+def _is_idle(cells: list[str], is_first: bool) -> bool:
+    """A row with nothing for us, or the units under the titles."""
+    return not any(cells) or (is_first and not any(re.match(r"-?[.,]?\d+([^/\d]|$)", cell) for cell in cells))
 
 
 def cut_columns(recording: Recording, header: Header, places: list[int]) -> Iterator[_Cells]:

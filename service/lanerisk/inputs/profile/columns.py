@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from lanerisk.inputs.csv_reader import plain_number
@@ -38,7 +39,7 @@ class Column(Signal):
         try:
             number = float(plain_number(cell.strip(), delimiter).replace("_", " "))
         except ValueError:
-            word = re.sub(r"[-\s_]", "", cell.casefold())
+            word = re.sub(r"[-\s_]", "", unicodedata.normalize("NFKC", cell).casefold())
             if word in INVALID_WORDS or word in _TRUTH:
                 return _TRUTH.get(word, math.nan)
             if word not in self._codes and len(self._codes) < MOST_TEXTS + len(self.listed):
