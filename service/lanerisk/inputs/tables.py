@@ -15,6 +15,7 @@ from lanerisk.inputs.profile.values import (
     COLUMNS,
     MARKER,
     TIME,
+    HeldMarker,
     Marker,
     allowed,
     format_value,
@@ -118,6 +119,7 @@ def _samples(
     time_column = names.index(TIME)
     marker_column = names.index(MARKER) if MARKER in names else None
     samples: list[tuple[float, int, float]] = []
+    text_above = ""
     for line, row in whole_rows(recording, recording.lines(), header, (TIME, *COLUMNS)):
         quantity, cell = None, row[time_column].strip()
         try:
@@ -133,8 +135,12 @@ def _samples(
                 recording.lose_lines(line)
                 break
             raise recording.fault(_complaint(quantity, cell), line) from None
-        if marker_column is not None and (text := row[marker_column].strip()):
-            on_marker(Marker(time_s, text))
+        if marker_column is not None:
+            if text := row[marker_column].strip():
+                # A row without samples is there for its marker.
+                is_held = text == text_above and any(row[column].strip() for _, column, _ in columns)
+                on_marker((HeldMarker if is_held else Marker)(time_s, text))
+            text_above = text
     yield samples
 
 

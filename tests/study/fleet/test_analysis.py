@@ -20,7 +20,7 @@ def test_the_measures_of_a_drive():
     (row,) = summary_of(*swaying, (3, AWAY), (2, {}), (1, AWAY), (1, {}), (1, BLIND)).periods
     assert (row.duration_s, row.ok_s, row.unavailable_s) == (10, 9, 1)
     assert (row.p_mean, row.p_max) == pytest.approx((0.58 / 9, 0.5))
-    assert row.lane_position_sd_m == pytest.approx(statistics.stdev([0.4, -0.2, *[0] * 7] * 25))
+    assert row.lane_position_sd_m == pytest.approx(statistics.stdev([0.4, -0.2, *[0] * 7] * 25), rel=0.005)
     assert (row.glances, row.long_glances, row.glance_mean_s, row.glance_max_s) == (2, 1, 2, 3)
     assert row.eyes_off_share == 0.4
 

@@ -127,8 +127,9 @@ def values_of(column: Column, cells: Sequence[str], delimiter: str = ",") -> np.
 class MarkerChanges:
     """A marker that fills every row of a stretch is one marker. Nothing, or 0, is none."""
 
-    def __init__(self) -> None:
-        self._last = ""
+    def __init__(self, *, is_list: bool = False) -> None:
+        """In a list of markers, with no signals, each row is one."""
+        self._last, self._is_list = "", is_list
 
     def among(self, times_s: np.ndarray, cells: Sequence[str]) -> list[Marker]:
         markers = []
@@ -137,5 +138,5 @@ class MarkerChanges:
                 markers.append(
                     Marker(float(times_s[row]), text.removesuffix(".0") if text[:-2].isdecimal() else text)
                 )
-            self._last = cell
+            self._last = "" if self._is_list else cell
         return markers

@@ -29,7 +29,7 @@ def read_rows(recording: Recording, header: Header, column_map: ColumnMap) -> It
     for title in titles:
         if header.titles.count(title) > 1:
             raise recording.fault(f"there are two columns called {title}. Remove one.", header.line)
-    timestamps, markers = Timestamps(time), MarkerChanges()
+    timestamps, markers = Timestamps(time), MarkerChanges(is_list=not columns)
     for lines, cells in cut_columns(recording, header, [*map(header.titles.index, titles)]):
         starts_ns, ends_ns, kept = [], [], []
         for row, cell in enumerate(map(str.strip, cells[0])):

@@ -28,6 +28,10 @@ class Marker(NamedTuple):
     text: str
 
 
+class HeldMarker(Marker):
+    """In a column that fills every row: it says which period goes on, and is not sent again."""
+
+
 def is_state(quantity: Quantity) -> bool:
     return quantity in _CODES
 

@@ -24,7 +24,7 @@ SHORTEST_GAP_S = 2.0
 
 _IS_KEPT = np.isin(
     list(Quantity),
-    (Quantity.STEERING_RAD, Quantity.HEADING_RAD, Quantity.CURVATURE_1PM, Quantity.BRAKING),
+    (Quantity.HEADING_RAD, Quantity.CURVATURE_1PM, Quantity.BRAKING),
     invert=True,
 )
 

@@ -32,6 +32,7 @@ LANE = np.dtype(
         ("departs", bool),
         ("changes_lane", bool),
         ("turn_signal", np.int8),
+        ("steering_rad", np.float32),
     ]
 )
 
@@ -57,7 +58,7 @@ class Crossing(NamedTuple):
 
 def unseen_lane(cycles: int) -> NDArray[np.void]:
     lane = np.zeros(cycles, LANE)
-    lane["margin_m"] = np.nan
+    lane["margin_m"] = lane["steering_rad"] = np.nan
     return lane
 
 
@@ -68,7 +69,7 @@ def lane_of(signals: Signals, horizon_s: float) -> NDArray[np.void]:
     lane["departs"][departures[departures >= 0]] = True
     lane["margin_m"], lane["is_left"] = keeping.lasting_margin_m, keeping.is_left_nearer
     lane["is_seen"], lane["changes_lane"] = np.isfinite(keeping.margin_m), keeping.changes_lane
-    lane["is_keeping"] = keeping.is_keeping
+    lane["is_keeping"], lane["steering_rad"] = keeping.is_keeping, signals.resampled(Quantity.STEERING_RAD)
     lane["turn_signal"] = np.nan_to_num(signals.resampled(Quantity.TURN_SIGNAL))
     return lane
 

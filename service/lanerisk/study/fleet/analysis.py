@@ -1,7 +1,6 @@
 """Sums a drive up as it is replayed, and writes the two tables for analysis."""
 
 import csv
-import heapq
 import logging
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,10 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from msgspec import Struct
+import numpy as np
 from msgspec.structs import astuple
 
-from lanerisk.inputs.profile.values import Marker
 from lanerisk.message import Risk
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.kinds import Kind, table_of
@@ -20,7 +18,8 @@ from lanerisk.outputs.spreadsheet import guarded
 from lanerisk.playback.player import Listeners, Playback
 from lanerisk.setup import Setup
 from lanerisk.study.events.account import Account, EventLog
-from lanerisk.study.fleet.periods import Period, PeriodMeter
+from lanerisk.study.fleet.markers import MarkerLog, Span
+from lanerisk.study.fleet.periods import Meter, Period, cycles_of
 from lanerisk.study.fleet.warning_outcomes import WarningOutcome, outcome_row
 
 PERIODS = table_of("our table of drives", Period.__struct_fields__)
@@ -37,12 +36,10 @@ class Summary(NamedTuple):
 
 class Analyst:
     def __init__(self, drive: str, setup: Setup) -> None:
-        self.events = EventLog(setup.profile.vehicle, setup.config.horizon)
-        self.period_starts: list[int] = []
-        """The first cycle of each marked period."""
-        self._drive = drive
-        self._meters = [PeriodMeter(drive)]
-        self._markers_ahead: list[Marker] = []
+        self.drive, self.setup = drive, setup
+        self.events, self.markers = EventLog(setup.profile.vehicle, setup.config.horizon), MarkerLog()
+        self.note = self.markers.note
+        self._cycles = [cycles_of([])]
 
     def replay(
         self, playback: Playback, on_progress: Callable[[int], None] | None = None, **options: Any
@@ -50,21 +47,12 @@ class Analyst:
         listeners = Listeners(on_progress, on_marker=self.note, on_samples=self.events.add_samples)
         return self.watch(playback.risks(listeners, **options))
 
-    def note(self, marker: Marker) -> None:
-        heapq.heappush(self._markers_ahead, marker)
-
     def watch(self, batches: Iterable[list[Risk]]) -> Iterator[list[Risk]]:
         """Passes the batches on. A marker must be noted before the batch that reaches its time."""
         for risks in batches:
-            start = 0
-            for index, risk in enumerate(risks):
-                while self._markers_ahead and self._markers_ahead[0].time_s <= risk.time_s:
-                    self._add(risks[start:index])
-                    start, marker = index, heapq.heappop(self._markers_ahead)
-                    if marker.text != self._meters[-1].row.marker:  # a column may repeat it in every row
-                        self._meters.append(PeriodMeter(self._drive, len(self._meters), marker.text))
-                        self.period_starts.append(self.events.cycles)
-            self._add(risks[start:])
+            self.markers.add(risks)
+            self.events.add_risks(risks)
+            self._cycles.append(cycles_of(risks))
             yield risks
 
     @cached_property
@@ -72,38 +60,29 @@ class Analyst:
         """Once the drive has been watched to its end."""
         return self.events.account()
 
-    def summary(self) -> Summary:
-        for glance in self.account.glances:
-            for meter in {self._meters[0], self._meter_at(glance.cycles.stop)}:
-                meter.add_glance(glance)
-        starts, is_keeping = [0, *self.period_starts], self.account.lane["is_keeping"]
-        periods = [
-            meter.finish(is_keeping[start:].tolist())
-            for meter, start in zip(self._meters, starts, strict=True)
-        ]
-        warnings = [
-            outcome_row(warning, self._meter_at(warning.start).row) for warning in self.account.warnings
-        ]
-        for row in periods:
-            row.warnings = row.alerts = 0
-        for warning in warnings:
-            for row in (periods[number] for number in {0, warning.period}):
-                row.warnings = (row.warnings or 0) + 1
-                row.alerts = (row.alerts or 0) + (warning.level == "alert")
-        missed = [row.marker for row in periods[1:] if not row.duration_s]
-        missed += [marker.text for marker in self._markers_ahead if marker.text != periods[-1].marker]
-        if missed:
+    @cached_property
+    def meter(self) -> Meter:
+        if missed := self.markers.missed():
             question = "Are the markers on the log's clock?"
-            log.warning("%s: the period of marker %r holds no cycle. %s", self._drive, missed[0], question)
+            log.warning("%s: the period of marker %r holds no cycle. %s", self.drive, missed[0], question)
+        self._cycles = [np.concatenate(self._cycles)]
+        return Meter(self._cycles[0], self.account)
+
+    @property
+    def period_starts(self) -> list[int]:
+        """The first cycle of each marked period."""
+        return [span.cycles.start for span in self.markers.periods()]
+
+    def summary(self) -> Summary:
+        periods = [
+            self.meter.measure(span.cycles, Period(drive=self.drive, period=number, marker=span.marker))
+            for number, span in enumerate([Span("", range(self.events.cycles)), *self.markers.periods()])
+        ]
+        starts = self.period_starts
+        warnings = [
+            outcome_row(one, periods[bisect_right(starts, one.start)]) for one in self.account.warnings
+        ]
         return Summary(periods, warnings)
-
-    def _add(self, risks: list[Risk]) -> None:
-        for meter in {self._meters[0], self._meters[-1]}:
-            meter.add(risks)
-        self.events.add_risks(risks)
-
-    def _meter_at(self, cycle: int) -> PeriodMeter:
-        return self._meters[bisect_right(self.period_starts, cycle)]
 
 
 def check_analysis(folder: Path, outputs: Outputs) -> None:
@@ -112,20 +91,24 @@ def check_analysis(folder: Path, outputs: Outputs) -> None:
 
 
 def write_analysis(folder: Path, summaries: Sequence[Summary], outputs: Outputs) -> None:
-    periods = (row for summary in summaries for row in summary.periods)
-    warnings = (row for summary in summaries for row in summary.warnings)
-    _write(folder / "drives.csv", PERIODS, Period, periods, outputs)
-    _write(folder / "warnings.csv", WARNINGS, WarningOutcome, warnings, outputs)
+    periods = (astuple(row) for summary in summaries for row in summary.periods)
+    warnings = (astuple(row) for summary in summaries for row in summary.warnings)
+    write_rows(folder / "drives.csv", PERIODS, Period.__struct_fields__, periods, outputs)
+    write_rows(folder / "warnings.csv", WARNINGS, WarningOutcome.__struct_fields__, warnings, outputs)
 
 
-def _write(path: Path, kind: Kind, shape: type[Struct], rows: Iterable[Struct], outputs: Outputs) -> None:
+def write_rows(
+    path: Path, kind: Kind, columns: Sequence[str], rows: Iterable[Iterable[object]], outputs: Outputs
+) -> None:
     with outputs.text(path, kind) as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(shape.__struct_fields__)
-        writer.writerows(map(_cell, astuple(row)) for row in rows)
+        writer.writerow(columns)
+        writer.writerows(map(_cell, row) for row in rows)
 
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
         return guarded(value)
-    return round(value, 6) if isinstance(value, float) else value
+    if isinstance(value, float):  # a small p value keeps its digits
+        return round(value, 6) if abs(value) >= 1e-3 else float(f"{value:.3g}")
+    return value

@@ -1,8 +1,10 @@
 """Replays one drive, in this process or in a worker."""
 
 import threading
+from collections import deque
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from lanerisk.errors import InputError
 from lanerisk.outputs.columns import risk_table
@@ -11,38 +13,45 @@ from lanerisk.playback.discovery import DriveFiles, outputs_for
 from lanerisk.playback.player import open_drive
 from lanerisk.playback.remarks import kept_remarks
 from lanerisk.setup import Setup
-from lanerisk.study.fleet.analysis import Analyst, Summary
-from lanerisk.study.fleet.periods import Period
+from lanerisk.study.fleet.analysis import Analyst
+
+Summary = TypeVar("Summary")
 
 
-class Job(NamedTuple):
+class Job(NamedTuple, Generic[Summary]):
     setup: Setup
     drive: DriveFiles
-    out: Path
-    force: bool
+    summarise: Callable[[Analyst], Summary]
+    out: Path | None = None
+    """For the table of results."""
+    force: bool = False
 
 
-class JobResult(NamedTuple):
-    summary: Summary
+class JobResult(NamedTuple, Generic[Summary]):
+    summary: Summary | None
+    """None if it failed."""
     remarks: list[str]
-    has_failed: bool = False
 
 
-def run_job(job: Job) -> JobResult:
+def run_job(job: Job[Summary], cores: int = 1) -> JobResult[Summary]:
     """Never raises, so that one bad file does not stop the rest."""
     with kept_remarks() as remarks:
         try:
             playback = open_drive(job.drive.files, job.setup)
             analyst = Analyst(job.drive.name, playback.setup)
-            table = risk_table(analyst.replay(playback, cores=1), playback.setup.config.horizon)
-            save_table(table, job.out, outputs_for([job.drive.files], job.setup, job.force))
+            risks = analyst.replay(playback, cores=cores)
+            if job.out:
+                table = risk_table(risks, playback.setup.config.horizon)
+                save_table(table, job.out, outputs_for([job.drive.files], job.setup, job.force))
+            else:
+                deque(risks, maxlen=0)
             # A Dask worker runs several jobs, each in a thread.
-            summary, thread = analyst.summary(), threading.get_ident()
+            summary, thread = job.summarise(analyst), threading.get_ident()
             return JobResult(summary, [one.getMessage() for one in remarks if one.thread == thread])
         except Exception as error:
             return failure(job, error)
 
 
-def failure(job: Job, error: BaseException) -> JobResult:
+def failure(job: Job[Summary], error: BaseException) -> JobResult[Summary]:
     cause = str(error) if isinstance(error, InputError) else f"{job.drive.files[0]}: replay failed: {error!r}"
-    return JobResult(Summary([Period(drive=job.drive.name)], []), [cause], has_failed=True)
+    return JobResult(None, [cause])
