@@ -4,9 +4,11 @@ import json
 import math
 import os
 import socket
+import sys
 import threading
 import time
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -14,6 +16,7 @@ import zmq
 
 from lanerisk.config import Config, load_config
 from lanerisk.errors import InputError
+from lanerisk.inputs.live import lsl
 from lanerisk.inputs.live.lsl import THIS_MACHINE
 from lanerisk.inputs.live.sources import LiveInputs
 from lanerisk.inputs.profile.loader import load_profile
@@ -151,3 +154,14 @@ def test_the_clock_of_samples_takes_no_bus_and_a_config_may_name_one_address(tmp
     assert load_config(tmp_path / "config.toml", {}).samples == ("udp://:0",)
     with pytest.raises(InputError, match="takes no bus"):
         serve(Setup(load_config(tmp_path / "config.toml", {"interface": "virtual", "channel": ["a"]})))
+
+
+def test_lsl_keeps_to_this_machine_unless_the_user_has_settings(tmp_path, monkeypatch):
+    given = []
+    monkeypatch.setitem(sys.modules, "pylsl", SimpleNamespace(set_config_content=given.append))
+    monkeypatch.setattr(lsl, "_CONFIG_FILES", ())
+    monkeypatch.setenv("LSLAPICFG", str(tmp_path / "lsl.cfg"))
+    lsl._library.__wrapped__()
+    (tmp_path / "lsl.cfg").touch()
+    lsl._library.__wrapped__()
+    assert given == [THIS_MACHINE]

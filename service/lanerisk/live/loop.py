@@ -109,27 +109,25 @@ class _Service:
 
     def run_on_samples(self, stopping: threading.Event, duration_s: float, on_risk: _OnRisk) -> None:
         """By the code of a replay. The recorder and the watchdog keep to the wall clock."""
-        sample_clock, inputs, end_s = (
-            SampleClock(self._monitor),
-            self._inputs,
-            self.clock.now_s() + duration_s,
-        )
+        sample_clock, inputs = SampleClock(self._monitor), self._inputs
+        end_s = self.clock.now_s() + duration_s
         while self.clock.now_s() < end_s and not stopping.is_set():
-            samples, markers, messages, risks = [inputs.sent_samples[:0]], [], [], []
+            samples, markers = [inputs.sent_samples[:0]], []
+            messages, latest = list[bytes](), list[Risk]()
             cycle = self.clock.next_cycle()
             while (left_s := cycle / STEPS_PER_S - self.clock.now_s()) > 0:
                 samples.append(inputs.take_stamped(left_s))
                 markers += inputs.markers
                 began_s = self.clock.now_s()
-                for risk in chain.from_iterable(sample_clock.advance(samples[-1])):
-                    messages.append(self._publisher.publish(risk))
-                    took_s, began_s = self.clock.now_s() - began_s, self.clock.now_s()
-                    self._health.note_cycle(risk, risk.time_s, risk.time_s + took_s, 0)
-                    risks.append(risk)
+                risks = [*chain.from_iterable(sample_clock.advance(samples[-1]))]
+                messages += map(self._publisher.publish, risks)
+                took_s, latest = self.clock.now_s() - began_s, risks[-1:] or latest
+                for risk in risks:
+                    self._health.note_cycle(risk, risk.time_s, risk.time_s + took_s / len(risks), 0)
                     on_risk(risk)
             if self._recorder:
                 self._recorder.add(inputs.frames, np.concatenate(samples), markers, b"\n".join(messages))
-            self._keep_house(risks[-1:], cycle)
+            self._keep_house(latest, cycle)
 
     def _keep_house(self, latest: list[Risk], wall_cycle: int) -> None:
         if self._calibrations and latest and latest[-1].p_departure is not None:

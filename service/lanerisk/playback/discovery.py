@@ -120,7 +120,13 @@ def _is_recording(path: Path) -> bool:
     """Whether a file in a folder looks like one to read."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     is_file = not path.name.startswith((".", "~$")) and path.is_file()
-    return is_file and (suffix in SUFFIXES or (suffix == ".txt" and is_log(path)))
+    return is_file and (suffix in SUFFIXES or (suffix == ".txt" and (is_log(path) or _is_export(path))))
+
+
+def _is_export(path: Path) -> bool:
+    """Trackers save their tab-separated tables as .txt, as people do their notes."""
+    titles = Recording(path).head().partition("\n")[0].lower()
+    return titles.count("\t") >= 2 and any(word in titles for word in ("time", "stamp", "clock"))
 
 
 def _is_result(path: Path) -> bool:

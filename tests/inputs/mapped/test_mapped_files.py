@@ -8,11 +8,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from lanerisk.config import Config
 from lanerisk.errors import InputError
 from lanerisk.inputs import recording
 from lanerisk.inputs.profile.loader import load_profile
+from lanerisk.playback.discovery import find_drives
 from lanerisk.playback.joining import read_drive
 from lanerisk.samples import Gaze, Quantity
+from lanerisk.setup import Setup
+from lanerisk.study.drives import load_drives
 from support import KNOWN_MODEL, in_process
 
 FILETIME_OF_2026 = 134_116_992_000_000_000
@@ -251,3 +255,17 @@ def test_a_mapped_table_replays_and_scores_as_its_signal_table_does():
     assert in_process("evaluate", "eyes.csv", "--json", *options) == in_process(
         "evaluate", "plain.csv", "--json", *options
     )
+
+
+def test_each_joined_folder_is_a_drive_of_the_driver_above_it():
+    folders = [Path(driver, run) for driver in ("p1", "p2") for run in ("a", "b")]
+    for folder in folders:
+        folder.mkdir(parents=True)
+        car(2, folder / "car.csv")
+        save(
+            folder / "eyes.txt", "Stamp\tZone\tQuality", *(f"{12500 + 20 * n}\tRadio\t1" for n in range(100))
+        )
+    setup = Setup(Config(vehicle=(str(save("eyes.toml", ZONES)),)))
+    drives = load_drives(find_drives(folders, join=True), setup)
+    assert [Path(drive.driver).name for drive in drives] == ["p1", "p1", "p2", "p2"]
+    assert all({*gazes(drive.samples)} == {"console"} for drive in drives)
