@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 import tty
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import pairwise
 from typing import get_args
 
@@ -217,6 +217,21 @@ def test_it_has_no_default_way_out(options, cause, monkeypatch):
 def test_a_receiver_needs_a_host_and_a_port(receiver):
     with pytest.raises(InputError, match="HOST:PORT"):
         UdpLink(receiver)
+
+
+def test_it_can_wait_for_its_adapter(tmp_path):
+    config = BusConfig("slcan", str(tmp_path / "ttyCAN"), acknowledge=True)
+    with closing(CanLink(config, wait=True)) as link:
+        with pytest.raises(OSError, match="ttyCAN"):
+            link.send(ALERT, b"")
+
+        def frames():
+            with suppress(OSError):
+                link.send(ALERT, b"")
+            return adapter.frames()
+
+        with closing(Adapter(tmp_path / "ttyCAN")) as adapter:
+            until(frames, lambda frame: frame["Warning"] == "alert")
 
 
 def test_a_missing_adapter_is_named(tmp_path):

@@ -280,6 +280,7 @@ def test_after_a_power_cut_it_boots_on_a_read_only_root_with_what_it_had_learnt(
     car.run("ip link add vcan1 type vcan")
     car.wait_until("ip link show vcan1 | grep -qw UP")
     frames_until(car, "ok")
+    assert of_service(car, "NRestarts", "lanerisk-bridge") == "0"
     journal = car.run("journalctl --boot --unit lanerisk")
     assert "Starting from what was learnt" in journal
     assert "Cannot record" in journal

@@ -52,14 +52,17 @@ class UdpLink:
 
 
 class CanLink:
-    """A bus that cannot be opened at the start is an error. One that is lost later is opened again."""
+    """A bus that cannot be opened at the start is an error, unless `wait`. A lost one is opened again."""
 
-    def __init__(self, config: BusConfig, can_id: int | None = None) -> None:
+    def __init__(self, config: BusConfig, can_id: int | None = None, *, wait: bool = False) -> None:
         self._arguments, self.title = bus_arguments(config, ()), config.title
         self._frame = RiskFrame(can_id)
         self._counter = 0
         self._closing = ExitStack()
         self._bus: Any = None
+        self._opened_s = -math.inf
+        if wait:  # the first frame opens it
+            return
         try:
             self._open()
         except Exception as error:  # each of python-can's interfaces has its own

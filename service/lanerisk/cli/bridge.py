@@ -36,6 +36,7 @@ def bridge(
     config: Annotated[
         Path | None, Option(metavar="FILE", help="A TOML file that holds any of these options.")
     ] = None,
+    wait: Annotated[bool, Option("--wait", help="Wait for a bus that is not there yet.")] = False,
     show_dbc: Annotated[bool, Option("--show-dbc", help="Print the DBC of the frame, and end.")] = False,
 ) -> None:
     """Pass the messages on to a prototype, as CAN frames or UDP."""
@@ -61,5 +62,5 @@ def bridge(
     with ExitStack() as stack:
         links: list[Link] = [stack.enter_context(closing(UdpLink(one))) for one in settings.receivers]
         if settings.bus:
-            links.insert(0, stack.enter_context(closing(CanLink(settings.bus, settings.can_id))))
+            links.insert(0, stack.enter_context(closing(CanLink(settings.bus, settings.can_id, wait=wait))))
         relay(settings.address, links)
