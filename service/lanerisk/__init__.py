@@ -12,13 +12,14 @@ if TYPE_CHECKING:
     from lanerisk.api.fitting import fit
     from lanerisk.api.recordings import decode, replay
     from lanerisk.api.stepping import Monitor
+    from lanerisk.api.studies import Study, analyse_study
     from lanerisk.api.subscription import subscribe
     from lanerisk.errors import InputError
     from lanerisk.message import Risk
 
 __all__ = [
-    "FittedModel", "InputError", "Monitor", "Risk", "Scores", "decode", "evaluate", "fit", "replay",
-    "subscribe",
+    "FittedModel", "InputError", "Monitor", "Risk", "Scores", "Study", "analyse_study", "decode", "evaluate",
+    "fit", "replay", "subscribe",
 ]  # fmt: skip
 
 _MODULES = {
@@ -27,6 +28,8 @@ _MODULES = {
     "Monitor": "api.stepping",
     "Risk": "message",
     "Scores": "api.evaluation",
+    "Study": "api.studies",
+    "analyse_study": "api.studies",
     "decode": "api.recordings",
     "evaluate": "api.evaluation",
     "fit": "api.fitting",

@@ -106,7 +106,7 @@ def _drive_of(file: Path, source: Path) -> tuple[Path, tuple[Path, ...]]:
 def _recordings(folder: Path) -> tuple[Path, ...]:
     found = []
     for path in sorted(folder.iterdir(), key=natural_order):
-        if _is_recording(path):
+        if is_recording(path):
             found += [] if _is_result(path) else [path]
         elif path.is_dir() and not (path.name.startswith(".") or path.is_symlink() or holds_results(path)):
             if os.access(path, os.R_OK | os.X_OK):
@@ -116,7 +116,7 @@ def _recordings(folder: Path) -> tuple[Path, ...]:
     return tuple(found)
 
 
-def _is_recording(path: Path) -> bool:
+def is_recording(path: Path) -> bool:
     """Whether a file in a folder looks like one to read."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     is_file = not path.name.startswith((".", "~$")) and path.is_file()

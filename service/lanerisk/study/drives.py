@@ -74,12 +74,12 @@ def _drivers(sources: Sequence[DriveFiles], table: Path | None) -> list[str]:
     column = _column(names, DRIVER_COLUMNS, int(key == 0))
     drivers = defaultdict(set)
     for cells in sheet.rows.values():
-        if len(cells) > max(column, key) and (driver := _as_seen(cells[column])):
-            drivers[_as_seen(cells[key])].add(driver)
+        if len(cells) > max(column, key) and (driver := as_seen(cells[column])):
+            drivers[as_seen(cells[key])].add(driver)
     found: list[str] = []
     for source in sources:
         name = source.name
-        named = drivers[_as_seen(name)] or drivers[_as_seen(source.files[0].name)]
+        named = drivers[as_seen(name)] or drivers[as_seen(source.files[0].name)]
         if not named:
             raise InputError(f"{table} names no driver for {name}. It needs the columns drive and driver.")
         if len(named) > 1:
@@ -92,7 +92,7 @@ def _column(names: list[str], titles: Sequence[str], usual: int) -> int:
     return next((names.index(title) for title in titles if title in names), usual)
 
 
-def _as_seen(name: str) -> str:
+def as_seen(name: str) -> str:
     """Names that look alike are one: a second spelling would put a driver on both sides of a fold."""
     visible = (mark for mark in unicodedata.normalize("NFKC", name) if unicodedata.category(mark) != "Cf")
     return " ".join("".join(visible).casefold().split())

@@ -60,12 +60,4 @@ def report_page(setup: Setup, drive: DriveFiles, on_progress: Callable[[float], 
 
 @cache
 def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= wording.FILTERS
-    return environment.get_template("page.html")
+    return wording.environment().get_template("page.html")

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
+import jinja2
+
 from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.hmi import PAGE
 
@@ -113,3 +115,16 @@ FILTERS = {
     function.__name__: function
     for function in (spelt, measure, percent, chance, duration, lead, gap, seconds, clock, date)
 }
+
+
+def environment(*packages: str) -> jinja2.Environment:
+    """For the report's templates, and those of other packages that build on them."""
+    found = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([*map(jinja2.PackageLoader, [*packages, __package__])]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    found.filters |= FILTERS
+    return found

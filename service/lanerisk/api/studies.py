@@ -1,0 +1,63 @@
+"""`analyse_study`."""
+
+from collections.abc import Iterable
+from typing import Unpack
+
+import pandas as pd
+
+from lanerisk.api.arguments import FileName, Options, no_progress, path_of, setup_for
+from lanerisk.study.experiment.findings import TABLES, Findings
+from lanerisk.study.experiment.run import run_study
+
+
+class Study:
+    """Each of the command's tables as a DataFrame. It prints as the command does."""
+
+    trials: pd.DataFrame
+    glances: pd.DataFrame
+    regions: pd.DataFrame
+    warnings: pd.DataFrame
+    comparisons: pd.DataFrame
+    nhtsa: pd.DataFrame
+
+    def __init__(self, found: Findings) -> None:
+        self.remarks, self._outline = found.remarks, found.outline()
+        for name, table in TABLES.items():
+            rows = ([float("nan") if cell is None else cell for cell in row] for row in table.rows(found))
+            setattr(self, name, pd.DataFrame(rows, columns=table.columns))
+
+    def __repr__(self) -> str:
+        return self._outline
+
+
+def analyse_study(
+    folder: FileName,
+    *,
+    baseline: str,
+    out: FileName | None = None,
+    ignore: str | Iterable[str] = (),
+    join: bool = False,
+    scheduler: str | None = None,
+    force: bool = False,
+    **options: Unpack[Options],
+) -> Study:
+    """Measures each trial of a driver study, and compares each condition with the baseline.
+
+    Each sub-folder is a participant, and each marker begins a trial, unless it is one to `ignore`.
+    `out` is a folder for study.html and the tables.
+    """
+    found = run_study(
+        path_of(folder),
+        str(baseline),
+        setup_for(analyse_study, options),
+        no_progress,
+        out=path_of(out) if out else None,
+        ignore=[*map(str, ignore)]
+        if isinstance(ignore, Iterable) and not isinstance(ignore, str)
+        else [str(ignore)],
+        join=join,
+        scheduler=scheduler,
+        force=force,
+        start_processes=False,
+    )
+    return Study(found)

@@ -1,0 +1,1 @@
+"""A whole driver study: participants, their trials, and the comparison of conditions."""
