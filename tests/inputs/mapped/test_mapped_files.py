@@ -74,10 +74,12 @@ def test_zones_validity_and_offset(caplog):
         "13060\tLap\t1",
         "13080\t\t1",
     )
-    samples = read([save("eyes.tsv", "Stamp\tZone\tQuality", *rows, "13100\tWindshield\t")], ZONES)
-    assert samples["time_s"].tolist() == [0.5, 0.52, 0.54, 0.56, 0.58, 0.6]
-    assert gazes(samples) == ["road", "console", "nan", "unknown", "unknown", "nan"]
-    assert 'Zone holds "Lap" (1 row)' in caplog.text
+    samples = read(
+        [save("eyes.tsv", "Stamp\tZone\tQuality", *rows, "13100\tWindshield\t", "13120\t0\t1")], ZONES
+    )
+    assert samples["time_s"].tolist() == [0.5, 0.52, 0.54, 0.56, 0.58, 0.6, 0.62]
+    assert gazes(samples) == ["road", "console", "nan", "unknown", "unknown", "nan", "unknown"]
+    assert 'Zone holds "0" (1 row), "Lap" (1 row)' in caplog.text
 
 
 def test_a_zone_without_a_name_is_never_the_road():

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.inputs.profile.column_profile import ColumnMap
+from lanerisk.inputs.profile.column_profile import ColumnMap, title_of
 from lanerisk.inputs.profile.columns import ABSENT, BLANK, LARGEST_NUMBER, MOST_TEXTS, Column, column_of
 from lanerisk.inputs.profile.decoder import outputs_of, stack_machine
 from lanerisk.inputs.profile.decoder_kernel import OUTPUT, decode_rows
@@ -107,12 +107,15 @@ class RowDecoder:
                 for value, count in zip(
                     *np.unique(values[np.isfinite(values)], return_counts=True), strict=True
                 ):
-                    if value not in column.listed and not _means_nothing(column, value):
+                    if value not in column.listed and not self._means_nothing(column, value):
                         counts[float(value)] += int(count)
 
-
-def _means_nothing(column: Column, value: float) -> bool:
-    return value in (0, BLANK) or column.texts.get(value, "").lower() in ("off", "none", "no")
+    def _means_nothing(self, column: Column, value: float) -> bool:
+        """A flag that is off. Among zones that is a zone too, unless `otherwise` gives it a meaning."""
+        keys = self._gaze.keys if self._gaze else {}
+        if "otherwise" not in keys and title_of(keys.get("signal", "\0"), [column.name]):
+            return value == BLANK
+        return value in (0, BLANK) or column.texts.get(value, "").lower() in ("off", "none", "no")
 
 
 def values_of(column: Column, cells: Sequence[str], delimiter: str = ",") -> np.ndarray:

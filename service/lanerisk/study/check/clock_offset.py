@@ -64,7 +64,9 @@ def shift_by_signal(quantity: Quantity, own: Samples, other: Samples, first_s: f
         if (top := _peak(window)) is not None:
             points.append(((start + stop) / 2, top - (stop - start) + 1 + near - start))
     places, lags = np.transpose(points or [(first, exact)]) * STEP_S
-    return _line(places + (own_start_s - first_s), lags, other_start_s - own_start_s, quantity.name.lower())
+    shift = _line(places + (own_start_s - first_s), lags, other_start_s - own_start_s, quantity.name.lower())
+    # A state changes somewhere between two samples, which no number of windows averages out.
+    return shift._replace(error_s=shift.error_s + STEP_S * is_state(quantity))
 
 
 def shift_by_markers(own: Sequence[Marker], other: Sequence[Marker], first_s: float) -> Shift | None:
