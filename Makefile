@@ -4,7 +4,8 @@ DRIVES ?= ../shared/data/100car
 SCENES ?= ../shared/data/us101
 SHIPPED := tools/lanerisk_lab/shipped
 
-.PHONY: setup demo test quick golden test-vehicle bench model accuracy lab-policies lab-study
+.PHONY: setup demo test quick golden test-vehicle test-arm64 test-without-avx bench
+.PHONY: model accuracy lab-policies lab-study
 
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
@@ -42,6 +43,14 @@ golden: setup
 # Needs root, qemu-system-x86, mmdebstrap and e2fsprogs.
 test-vehicle: setup
 	$(BIN)/pytest --exitfirst --verbose tests/vehicle/in_qemu.py
+
+# Needs root, qemu-user-static and mmdebstrap.
+test-arm64: setup
+	$(BIN)/pytest --verbose tests/vehicle/emulated.py -k arm64
+
+# Needs qemu-user-static.
+test-without-avx: setup
+	$(BIN)/pytest --verbose tests/vehicle/emulated.py -k without_avx
 
 bench: setup
 	PYTHONPATH=tools $(BIN)/python -m bench $(ONLY)
