@@ -89,16 +89,25 @@ def data_rows(
 
 
 def read_rows(path: Path, known: Collection[str], measured: Collection[str] = ()) -> Sheet:
-    """A small table whole, its cells trimmed and its rows at least as wide as its header."""
+    """A small table whole."""
+    text = table_text(path)
+    header = find_header(text[:HEAD_CHARACTERS], known)
+    return Sheet(header, rows_of(text, header, path, measured))
+
+
+def table_text(path: Path) -> str:
     text = read_text(path, LARGEST_TABLE_MB)
     if "\0" in text:
         raise InputError(f"{path} is not text. Save it as CSV.")
-    header = find_header(text[:HEAD_CHARACTERS], known)
-    rows = {
-        line: [cell.strip() for cell in row] + [""] * (len(header.names) - len(row))
+    return text
+
+
+def rows_of(text: str, header: Header, path: Path, measured: Collection[str]) -> dict[int, list[str]]:
+    """By their line, with trimmed cells, and at least as wide as the header."""
+    return {
+        line: [*map(str.strip, row)] + [""] * (len(header.names) - len(row))
         for line, row in data_rows(io.StringIO(text), header, path, measured)
     }
-    return Sheet(header, rows)
 
 
 def plain_number(cell: str, delimiter: str) -> str:

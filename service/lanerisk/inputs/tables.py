@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import TextIO, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from lanerisk.inputs import csv_reader
 from lanerisk.inputs.csv_reader import Header, data_rows, plain_number
 from lanerisk.inputs.merge import SET_BACK_S
+from lanerisk.inputs.plain_csv import plain_cells
 from lanerisk.inputs.profile.values import (
     COLUMNS,
     MARKER,
@@ -23,7 +25,7 @@ from lanerisk.inputs.profile.values import (
     parse_value,
 )
 from lanerisk.inputs.recording import Recording
-from lanerisk.inputs.text import did_you_mean
+from lanerisk.inputs.text import did_you_mean, text_lines
 from lanerisk.samples import SAMPLE, Quantity, Samples
 
 BATCH_SAMPLES = 16_384
@@ -32,6 +34,7 @@ Cell = TypeVar("Cell")
 
 _BATCH_ROWS = 256
 _JITTER_S = 0.005
+_LATEST_S = 1e11
 _KNOWN = TIME, MARKER, *COLUMNS
 _ROUNDED_TIME = re.compile(r"\d[.,]\d{0,8}E\+(09|1\d)")
 
@@ -50,8 +53,7 @@ def read_table(
     recording: Recording, header: Header, on_marker: Callable[[Marker], None]
 ) -> Iterator[Samples]:
     _check_columns(recording, header)
-    for samples in filter(len, _samples(recording, header, on_marker)):
-        batch = np.array(samples, SAMPLE)
+    for batch in filter(len, _batches(recording, header, on_marker)):
         require_order(recording, batch["time_s"], TIME)
         yield batch
 
@@ -107,8 +109,62 @@ def _check_columns(recording: Recording, header: Header) -> None:
             recording.remark(f"the column {name} is not used.{did_you_mean(name, _KNOWN)}")
 
 
+def _batches(recording: Recording, header: Header, on_marker: Callable[[Marker], None]) -> Iterator[Samples]:
+    """In bulk while the blocks are plain, and row by row from the first that is not."""
+    blocks, lines_read = recording.line_blocks(), 0
+    for block in blocks:
+        body = block if lines_read else b"".join(block.splitlines(keepends=True)[header.line :])
+        samples = _plain_samples(body, header) if body and not recording.on_last_line else None
+        if samples is None:
+            lines = chain.from_iterable(map(text_lines, chain([block], blocks)))
+            rows = whole_rows(recording, lines, header, (TIME, *COLUMNS), lines_read)
+            yield from (np.array(batch, SAMPLE) for batch in _samples(recording, rows, header, on_marker))
+            return
+        lines_read = (lines_read or header.line) + body.count(b"\n")
+        yield from np.split(samples, range(BATCH_SAMPLES, len(samples), BATCH_SAMPLES))
+
+
+def _plain_samples(lines: bytes, header: Header) -> Samples | None:
+    """None if a row needs a closer look: it has a marker, a fault, or a time that may have been rounded."""
+    if not (cells := plain_cells(lines, header)):
+        return None
+    quantities = np.array([COLUMNS.get(name, -1) for name in header.names])[cells.columns]
+    times, values = cells.texts[cells.columns == header.names.index(TIME)], np.empty(len(quantities))
+    has_marker = MARKER in header.names and header.names.index(MARKER) in cells.columns
+    if has_marker or len(times) < cells.row_count or "E" in "".join(times):
+        return None
+    try:
+        times_s = _numbers(times, lambda cell: _parse_time(cell, header))
+        for quantity in quantities_of(header):
+            own, parse = np.flatnonzero(quantities == quantity), _parser(quantity, header.delimiter)
+            texts = cells.texts[own]
+            values[own] = [*map(parse, texts)] if is_state(quantity) else _numbers(texts, parse)
+    except ValueError:
+        return None
+    if not (np.abs(times_s) < _LATEST_S).all():
+        return None
+    used = np.flatnonzero(quantities >= 0)
+    used = used[np.argsort(cells.rows[used] * len(Quantity) + quantities[used], kind="stable")]
+    samples = np.empty(len(used), SAMPLE)
+    samples["time_s"], samples["quantity"] = times_s[cells.rows[used]], quantities[used]
+    samples["value"] = values[used]
+    return samples
+
+
+def _numbers(texts: np.ndarray, parse: Callable[[str], float]) -> np.ndarray:
+    """`parse` is only needed for a decimal comma, or a word for an invalid value."""
+    try:
+        numbers = texts.astype(float)
+    except ValueError:
+        return np.fromiter(map(parse, texts), float)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
 def _samples(
-    recording: Recording, header: Header, on_marker: Callable[[Marker], None]
+    recording: Recording,
+    rows: Iterable[tuple[int, list[str]]],
+    header: Header,
+    on_marker: Callable[[Marker], None],
 ) -> Iterator[list[tuple[float, int, float]]]:
     """A batch also ends where the clock is set back, or the next markers would fall among its samples."""
     names = header.names
@@ -120,7 +176,7 @@ def _samples(
     marker_column = names.index(MARKER) if MARKER in names else None
     samples: list[tuple[float, int, float]] = []
     text_above = ""
-    for line, row in whole_rows(recording, recording.lines(), header, (TIME, *COLUMNS)):
+    for line, row in rows:
         quantity, cell = None, row[time_column].strip()
         try:
             time_s = _parse_time(cell, header)
@@ -175,7 +231,7 @@ def whole_rows(
 
 def _parse_time(cell: str, header: Header) -> float:
     time_s = float(cell if cell.replace(".", "", 1).isdecimal() else plain_number(cell, header.delimiter))
-    if not abs(time_s) < 1e11 or ("E" in cell and _ROUNDED_TIME.fullmatch(cell)):
+    if not abs(time_s) < _LATEST_S or ("E" in cell and _ROUNDED_TIME.fullmatch(cell)):
         raise ValueError(cell)
     return time_s
 

@@ -18,11 +18,14 @@ from lanerisk.inputs.profile.decoder import Decoder
 from lanerisk.inputs.profile.loader import Profile
 from lanerisk.inputs.profile.values import Marker
 from lanerisk.inputs.recording import Recording
-from lanerisk.inputs.tables import quantities_of, read_table
+from lanerisk.inputs.tables import BATCH_SAMPLES, quantities_of, read_table
 from lanerisk.playback.clock_faults import Clocks
 from lanerisk.playback.on_change import hold, tag_changes
 from lanerisk.playback.parts import Part, Track, find_tracks, natural_order
 from lanerisk.samples import Quantity, Samples
+
+_MOST_GATHERED = 100
+"""A block of a busy log gives few samples, and each later stage has a cost for each batch."""
 
 log = logging.getLogger(__name__)
 
@@ -184,6 +187,7 @@ def _decode_logs(tracks: list[Track], decoder: Decoder) -> Iterator[Samples]:
     name = tracks[0].name
     found: set[Sender] = set()
     has_samples = False
+    gathered: list[Samples] = []
     for frames in merge({track.name: track.batches() for track in tracks}):
         samples = decoder.decode(frames)
         if contest := decoder.contest():
@@ -191,7 +195,12 @@ def _decode_logs(tracks: list[Track], decoder: Decoder) -> Iterator[Samples]:
         has_samples = has_samples or len(samples) > 0
         if not has_samples and len(found) < 10_000:
             found |= senders(frames)
-        yield samples
+        gathered.append(samples)
+        if sum(map(len, gathered)) >= BATCH_SAMPLES or len(gathered) == _MOST_GATHERED:
+            yield np.concatenate(gathered)
+            gathered.clear()
+    if gathered:
+        yield np.concatenate(gathered)
     for title in decoder.too_short():
         log.warning("%s: some frames of %s are too short for its signals, which are left out.", name, title)
     if not has_samples:

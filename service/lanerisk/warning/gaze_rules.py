@@ -62,7 +62,9 @@ class TimeSharing:
 
 
 def _glance_limit_s(band: SpeedBand) -> float:
-    return {SpeedBand.FAST: LONGEST_GLANCE_S, SpeedBand.TOWN: LONGEST_TOWN_GLANCE_S}.get(band, math.inf)
+    if band is SpeedBand.FAST:
+        return LONGEST_GLANCE_S
+    return LONGEST_TOWN_GLANCE_S if band is SpeedBand.TOWN else math.inf
 
 
 class DownwardGlance:
@@ -83,12 +85,11 @@ class EuroNcap:
         self._closed = DwellTimer(["eyes_closed"], LONGEST_BLINK_S)
 
     def judge(self, risk: Risk, band: SpeedBand) -> Urgency:
-        urgency = max(
-            (risk.eyes_off_s or 0) / self._longest_glance_s(band),
-            self._sharing.update(risk, band) / NCAP_TOTAL_S,
-            self._closed.update(risk) / NCAP_CLOSED_S,
-        )
-        return CALM if band is SpeedBand.SLOW or not urgency else Urgency(0.0, urgency / self._scale)
+        shared_s, closed_s = self._sharing.update(risk, band), self._closed.update(risk)
+        if not risk.eyes_off_s or band is SpeedBand.SLOW:
+            return CALM
+        glance = risk.eyes_off_s / self._longest_glance_s(band)
+        return Urgency(0.0, max(glance, shared_s / NCAP_TOTAL_S, closed_s / NCAP_CLOSED_S) / self._scale)
 
     def _longest_glance_s(self, band: SpeedBand) -> float:
         return NCAP_GLANCE_S
