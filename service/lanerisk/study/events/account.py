@@ -68,14 +68,15 @@ class EventLog:
     def __init__(self, vehicle: Vehicle, horizon_s: float) -> None:
         self.cycles = 0
         self._vehicle, self._horizon_s = vehicle, horizon_s
-        self._samples = [np.empty(0, SAMPLE)]
+        self._samples = bytearray()  # grows in place, where joining batches would double the memory
         self._pieces: list[_Piece] = []
         self._glances, self._warnings = GlanceLog(), WarningLog()
 
     def add_samples(self, samples: Samples) -> None:
         # The first and last of each second stay too, so that the clock jumps where it did for the replay.
         is_new_second = np.diff(np.floor(samples["time_s"]), prepend=np.nan, append=np.nan) != 0
-        self._samples.append(samples[_IS_KEPT[samples["quantity"]] | is_new_second[:-1] | is_new_second[1:]])
+        is_kept = _IS_KEPT[samples["quantity"]] | is_new_second[:-1] | is_new_second[1:]
+        self._samples += samples[is_kept].tobytes()
 
     def add_risks(self, risks: list[Risk]) -> None:
         """A batch, as a replay gives it: with no cycle missing."""
@@ -92,7 +93,6 @@ class EventLog:
 
     def account(self) -> Account:
         self._glances.close(self.cycles)
-        self._samples = [np.concatenate(self._samples)]
         lane, gaps = self._lane_and_gaps()
         crossings = find_crossings(lane)
         for warning in self._warnings.warnings:
@@ -103,7 +103,9 @@ class EventLog:
     def _lane_and_gaps(self) -> tuple[NDArray[np.void], list[Gap]]:
         """Pieces and stretches are matched in order, since a clock that is set back repeats its times."""
         lane, gaps = unseen_lane(self.cycles), []
-        ahead = (Signals(self._vehicle, samples) for samples in stretches(self._samples[0]))
+        ahead = (
+            Signals(self._vehicle, samples) for samples in stretches(np.frombuffer(self._samples, SAMPLE))
+        )
         signals = next(ahead, None)
         judged: tuple[Signals, NDArray[np.void]] | None = None
         stops = [piece.start for piece in self._pieces[1:]] + [self.cycles]
