@@ -63,6 +63,9 @@ def study_page(found: Findings, private: Iterable[Path]) -> str:
         regions={name: _pooled_regions(by_condition[name]) for name in found.conditions},
         whole=_quality(found.trials),
         quality={name: _quality(own) for name, own in by_participant.items()},
+        complete=sum(
+            len({one.condition for one in own}) == len(found.conditions) for own in by_participant.values()
+        ),
         lengths_s={name: fmean(_each(own, "duration_s")) for name, own in by_condition.items()},
         settings=[*dict.fromkeys(trial.settings for trial in found.trials)],
     )

@@ -52,6 +52,7 @@ def run_study(
         jobs = [Job(setup, drive, trials_of) for _, drive in drives]
         with progress(folder.resolve().name, size_of(outputs.recordings)) as advance:
             results = run_jobs(jobs, scheduler, advance, start_processes=start_processes)
+        records.sort(key=logging.LogRecord.getMessage)  # the workers finish in any order
         trials = []
         for (name, drive), result in zip(drives, results, strict=True):
             if result.summary is None:

@@ -36,8 +36,8 @@ def regions_by_cycle(published: Regions, glances: Sequence[Glance]) -> Regions:
     regions = np.minimum(published, Gaze.ROAD.value)
     for glance in glances:
         cycles = dated_back(glance).cycles
-        if not glance.has_ended:
-            regions[cycles.stop : glance.cycles.stop] = Gaze.UNKNOWN
+        if not glance.has_ended:  # a dropout is published at once
+            cycles = range(cycles.start, glance.cycles.stop)
         region = REGIONS[glance.region]
         first = cycles.start
         # A move from one region away to another is published at once. A flicker stays with its neighbour.
