@@ -207,12 +207,12 @@ def test_a_lane_change_is_no_exceedance_and_a_drift_is_one(tmp_path):
 
 
 @pytest.mark.parametrize("dropout", ["unknown", ""])
-def test_a_dropout_is_no_glance(dropout, tmp_path):
+@pytest.mark.parametrize(("lost_s", "has_ended"), [(0.24, True), (0.48, False), (2.4, False)])
+def test_a_dropout_is_no_glance(dropout, lost_s, has_ended, tmp_path):
     """The tracker says that it does not know, or falls silent."""
-    glances = [(5, 6.8, "console"), (6.8, 9, dropout), (14, 16, dropout), (20, 21, "console")]
-    write(tmp_path / "p1" / "a.csv", {0: "calm"}.get, (0, 30), glances=glances)
+    glances = [(5, 6.91, "console"), (6.91, 6.91 + lost_s, dropout), (14, 16, dropout), (20, 21, "console")]
+    write(tmp_path / "p1" / "a.csv", {0: "calm"}.get, (0, 24), glances=glances)
     study = analyse(tmp_path)
     (row,) = study.trials.itertuples()
-    assert (row.glances, row.long_glances, row.unfinished_glances) == (1, 0, 1)
-    assert study.glances.duration_s.tolist() == pytest.approx([1.8, 1], abs=0.13)
-    assert row.total_eyes_off_s == pytest.approx(2.8, abs=0.05)
+    assert (row.glances, row.long_glances, row.unfinished_glances) == (1 + has_ended, 0, 1 - has_ended)
+    assert [*study.glances.duration_s, row.total_eyes_off_s] == pytest.approx([1.92, 1, 2.92])

@@ -98,7 +98,13 @@ class EventLog:
         for warning in self._warnings.warnings:
             wanted = range(warning.start, warning.stop + FOLLOWED_CYCLES)
             warning.sequel = find_sequel(lane, crossings, wanted, warning.followed_until)
-        return Account(crossings, self._warnings.warnings, self._glances.glances, sorted(gaps), lane)
+        return Account(
+            crossings,
+            self._warnings.warnings,
+            self._glances.glances(lane["is_gaze_lost"]),
+            sorted(gaps),
+            lane,
+        )
 
     def _lane_and_gaps(self) -> tuple[NDArray[np.void], list[Gap]]:
         """Pieces and stretches are matched in order, since a clock that is set back repeats its times."""

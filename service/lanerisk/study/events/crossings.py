@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.message import Side
 from lanerisk.samples import Quantity, TurnSignal
+from lanerisk.study.events.glances import lost_gaze
 from lanerisk.study.lane_keeping import (
     AFTER_MANOEUVRE_S,
     DEPARTURE_CYCLES,
@@ -31,6 +32,7 @@ LANE = np.dtype(
         ("is_keeping", bool),
         ("departs", bool),
         ("changes_lane", bool),
+        ("is_gaze_lost", bool),
         ("turn_signal", np.int8),
         ("steering_rad", np.float32),
     ]
@@ -70,6 +72,7 @@ def lane_of(signals: Signals, horizon_s: float) -> NDArray[np.void]:
     lane["margin_m"], lane["is_left"] = keeping.lasting_margin_m, keeping.is_left_nearer
     lane["is_seen"], lane["changes_lane"] = np.isfinite(keeping.margin_m), keeping.changes_lane
     lane["is_keeping"], lane["steering_rad"] = keeping.is_keeping, signals.resampled(Quantity.STEERING_RAD)
+    lane["is_gaze_lost"] = lost_gaze(signals)
     lane["turn_signal"] = np.nan_to_num(signals.resampled(Quantity.TURN_SIGNAL))
     return lane
 

@@ -7,14 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lanerisk.driver.dynamics import STEPS_PER_S
-from lanerisk.monitor.tuning import SHORTEST_LOOK_S
 from lanerisk.samples import Gaze
-from lanerisk.study.events.glances import Glance
+from lanerisk.study.events.glances import LAG_CYCLES, Glance
 
 LONG_GLANCE_S = 2.0
-CONFIRMING_CYCLES = int(np.ceil(SHORTEST_LOOK_S * STEPS_PER_S))
-"""The monitor names a look away, or back, this much later than it began."""
 REGIONS = {region.name.lower(): region.value for region in Gaze}
 
 Regions = NDArray[np.int8]
@@ -27,22 +23,24 @@ class RegionGlance(NamedTuple):
 
 def dated_back(glance: Glance) -> Glance:
     """To when the eyes moved, so that one that ends at a marker counts before it."""
-    lag = min(CONFIRMING_CYCLES, glance.cycles.start)
+    lag = min(LAG_CYCLES, glance.cycles.start)
     return glance._replace(cycles=range(glance.cycles.start - lag, glance.cycles.stop - lag))
 
 
 def regions_by_cycle(published: Regions, glances: Sequence[Glance]) -> Regions:
     """Away from the road in the glances, as `dated_back` places them, and nowhere else."""
-    regions = np.minimum(published, Gaze.ROAD.value)
+    regions = np.where(published == Gaze.ROAD, published, Gaze.UNKNOWN.value)
     for glance in glances:
         cycles = dated_back(glance).cycles
-        if not glance.has_ended:  # a dropout is published at once
-            cycles = range(cycles.start, glance.cycles.stop)
+        if glance.has_ended:
+            regions[cycles.stop : glance.cycles.stop] = Gaze.ROAD
+        elif glance.cycles.stop == len(regions):  # it went on to the end of the recording
+            cycles = range(cycles.start, len(regions))
         region = REGIONS[glance.region]
         first = cycles.start
         # A move from one region away to another is published at once. A flicker stays with its neighbour.
         for part in _runs(published[: cycles.stop], glance.cycles.start):
-            if part.region > Gaze.ROAD and len(part.cycles) >= CONFIRMING_CYCLES:
+            if part.region > Gaze.ROAD and len(part.cycles) >= LAG_CYCLES:
                 region = part.region
                 regions[first : part.cycles.stop], first = region, part.cycles.stop
         regions[first : cycles.stop] = region
