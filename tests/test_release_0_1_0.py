@@ -53,7 +53,11 @@ def test_the_profile(setup):
 
 def test_the_model(setup):
     stored = tomllib.loads((STORED / "model.toml").read_text())
-    assert as_far_as(msgspec.to_builtins(setup.model), stored) == stored
+    opened, level, preference = msgspec.to_builtins(setup.model), stored["level"], stored.pop("preference")
+    # The bank takes the place of the rest of [level], and is centred on the model's own reward.
+    bank = {"preference_m": preference["offset_m"], "preference_memory_s": preference["memory_s"]}
+    stored |= {"format": 2, "level": {"spread": level["spread"]}, "bank": bank | {"frequency_radps": None}}
+    assert as_far_as(opened, stored) == stored
 
 
 def test_the_learnt_state(setup):

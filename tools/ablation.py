@@ -30,10 +30,10 @@ from lanerisk.study.scoring.probability import auc, brier_skill
 FOLDS = 4
 SWITCHED_OFF: dict[str, tuple[str, dict[str, Any]]] = {
     "nothing": ("level", {}),
-    "recent activity": ("level", {"sway_weight": 0, "turning_weight": 0}),
     "heavy tails": ("level", {"spread": 0}),
-    "track record": ("level", {"driver_spread": 0}),
-    "preferred offset": ("preference", {"offset_m": 0}),
+    "lapses": ("bank", {"lapses_per_s": 0, "glance_lapses_per_s": 0}),
+    "preferred offset": ("bank", {"preference_m": 0}),
+    "shared camera error": ("sensors", {"shared_line_m": 0}),
     "sensor noise": ("adaptation", {"sensor_noise": False, "quality_power": 0}),
 }
 
@@ -47,6 +47,7 @@ def variants(training: Sequence[Drive]) -> Iterator[tuple[str, Model]]:
         model = fit_beyond(msgspec.convert(content, Model), training, lambda share: None)
         yield name, model
         if name == "nothing":
+            yield "the bank (not refitted)", msgspec.structs.replace(model, bank=None)
             yield "gaze modes (not refitted)", msgspec.structs.replace(model, gaze=None)
 
 

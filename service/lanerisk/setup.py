@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from lanerisk.config import Config, LoadedConfig
+from lanerisk.driver.migration import migrated
 from lanerisk.driver.parameters import Model
 from lanerisk.driver.policy import Policy, tabulate
 from lanerisk.inputs.profile.loader import Profile, load_profile
@@ -49,7 +50,8 @@ class Setup:
 
     @cached_property
     def model(self) -> Model:
-        return convert(parse_toml(self.model_text, self._model_path), Model, str(self._model_path))
+        content = migrated(parse_toml(self.model_text, self._model_path))
+        return convert(content, Model, str(self._model_path))
 
     @cached_property
     def profile(self) -> Profile:

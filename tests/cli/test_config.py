@@ -36,7 +36,7 @@ def test_a_fault_in_a_config_is_named(tmp_path, text, complaint):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ("format = 1", "format = 2", "at `format`"),
+        ("format = 1", "format = 3", "at `format`"),
         ("steering_rate = 100.0", "steering_rate = 0", "at `reward.steering_rate`"),
         ("switch =", "# switch =", "`switch` is missing"),
         ("[reward]", "[rewards]", "Did you mean reward"),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from drives import MARKINGS_ONLY, Story, between, column, known, shipped
-from lanerisk.driver.dynamics import STEP_S, Steering
+from lanerisk.driver.dynamics import STEP_S, Loop, Steering
 from lanerisk.driver.state import DRIVER_STATE_SIZE, STATE_SIZE
 from lanerisk.estimation.ekf import EKF, innovation_variance, predict, process_of, update
 from lanerisk.jit.decorators import new_record
@@ -40,7 +40,8 @@ def test_the_prediction_is_the_papers_closed_loop(eyes_off):
     x, p = ekf.state[:5].copy(), ekf.covariance[:5, :5].copy()
     ekf.state[5:DRIVER_STATE_SIZE] = ekf.covariance[5:DRIVER_STATE_SIZE] = 0
     ekf.covariance[:, 5:DRIVER_STATE_SIZE] = 0
-    predict(ekf, process_of(model), Steering(tuple(gains), 0.07), speed_mps, eyes_off, 2.0)
+    loop = Loop(speed_mps, model.steering_gain, Steering(tuple(gains), 0.07), model.disturbance)
+    predict(ekf, process_of(model), loop, eyes_off, 2.0)
 
     rates = np.diag([speed_mps, speed_mps * model.steering_gain, 1], k=1) * STEP_S
     exact = np.eye(4) + rates + rates @ rates / 2 + rates @ rates @ rates / 6

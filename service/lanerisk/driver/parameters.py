@@ -52,6 +52,9 @@ class Sensors(Table, frozen=True):
     steering_zero_rad: Spread = 0.1
     yaw_rate_zero_radps: Spread = 0.02
     heading_zero_rad: Spread = 0.015
+    shared_line_m: Spread = 0.0
+    """An error of both markings together, as when the car rolls."""
+    shared_line_memory_s: Memory = 0.5
 
 
 class Road(Table, frozen=True):
@@ -63,28 +66,29 @@ class Road(Table, frozen=True):
     """Over this distance, the curvature also changes by about its own size."""
 
 
-class Preference(Table, frozen=True):
-    """The offset that the driver steers for, which wanders about the lane's centre."""
-
-    offset_m: Spread = 0.0
-    memory_s: Memory = 30.0
-
-
 class Level(Table, frozen=True):
     """A factor on all of the driver's noise."""
 
     spread: Annotated[float, Meta(ge=0, le=2)] = 0.0
     """The standard deviation of its logarithm over trajectories, which gives heavy tails."""
-    sway_memory_s: Memory = 5.0
-    turning_memory_s: Memory = 5.0
-    sway_weight: Share = 0.0
-    """How far it follows the recent lateral speed."""
-    turning_weight: Share = 0.0
-    """How far it follows the recent changes of yaw rate or steering."""
-    driver_spread: Share = 0.0
-    """The standard deviation of its logarithm from driver to driver, which the drive then narrows."""
-    usual_error: Annotated[float, Meta(ge=0.3, le=3)] = 1.0
-    """A typical driver's error after 4 s over the model's. It is above 1 where markings wander."""
+
+
+class BankPrior(Table, frozen=True):
+    """What is expected of a new driver. Where the first three are absent, they are those of [reward]."""
+
+    frequency_radps: Annotated[float, Meta(ge=0.05, le=3)] | None = None
+    damping_ratio: Annotated[float, Meta(ge=0.05, le=5)] | None = None
+    lateral_speed_mps: Annotated[float, Meta(ge=0.01, le=2)] | None = None
+    """Its standard deviation, which sets the noise."""
+    spread: Annotated[float, Meta(ge=0, le=2)] = 0.2
+    """What [level]'s spread narrows to, once the driver is known."""
+    preference_m: Spread = 0.0
+    """The standard deviation of the offset that the driver steers for."""
+    preference_memory_s: Memory = 30.0
+    lapses_per_s: Share = 0.03
+    glance_lapses_per_s: Share = 0.15
+    """With the eyes off the road. Such a lapse ends with the glance."""
+    lapse_s: Annotated[float, Meta(ge=0.2, le=60)] = 1.4
 
 
 class Adaptation(Table, frozen=True):
@@ -118,14 +122,14 @@ class Gaze(Table, frozen=True):
 
 
 class Model(Table, frozen=True):
-    format: Literal[1]
+    format: Literal[1, 2]
     steering_gain: Annotated[float, Meta(ge=1e-3, le=1)]
     noise: Noise
     reward: Reward
     sensors: Sensors = Sensors()
     road: Road = Road()
-    preference: Preference = Preference()
     level: Level = Level()
+    bank: BankPrior | None = None
     adaptation: Adaptation = Adaptation()
     gaze: Gaze | None = None
 
@@ -138,6 +142,5 @@ class Model(Table, frozen=True):
         return self.gaze.modes if self.gaze else (Mode("any", 1, self.reward.eyes_off, self.reward.switch),)
 
     def without_adaptation(self) -> "Model":
-        level = Level(self.level.spread)
         adaptation = msgspec.structs.replace(self.adaptation, steering_gain=0.0, sensor_noise=False)
-        return msgspec.structs.replace(self, preference=Preference(), level=level, adaptation=adaptation)
+        return msgspec.structs.replace(self, bank=None, adaptation=adaptation)

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.driver.dynamics import STEP_S, Loop, Steering, car_step, perceived_step
-from lanerisk.driver.noise_scale import BEND_S, JITTER_S
+from lanerisk.driver.dynamics import STEP_S, Steering, car_step
 from lanerisk.driver.parameters import Mode, Model
 from lanerisk.driver.riccati import solve_riccati
 from lanerisk.jit.decorators import Floats, Integers, inlined
@@ -37,8 +36,6 @@ class Policy(NamedTuple):
 
     steering: Floats
     """[speed]: the three gains and the motor noise."""
-    stationary_variance: Floats
-    """[speed]: an attentive driver's mean square of the heading, and of the band-passed steering."""
     log_survival: Floats
     """[speed, mode, n]: the log chance that a glance lasts n steps or more."""
     on_road_next: Floats
@@ -107,16 +104,7 @@ def tabulate(model: Model) -> Policy:
     solutions = solve_steerings(model, SPEEDS_MPS)
     steerings, costs = zip(*solutions, strict=True)
     steering = np.array([(*one.gains, one.motor_noise_radps) for one in steerings])
-    return Policy(
-        steering, tabulate_stationary_variance(model, steering), *tabulate_gaze(np.array(costs), model.modes)
-    )
-
-
-def tabulate_stationary_variance(model: Model, steering: Floats) -> Floats:
-    rows = zip(SPEEDS_MPS, steering, strict=True)
-    return np.array(
-        [_stationary_variance(model, speed, Steering(tuple(row[:3]), row[3])) for speed, row in rows]
-    )
+    return Policy(steering, *tabulate_gaze(np.array(costs), model.modes))
 
 
 def tabulate_gaze(glance_costs: Floats, modes: Sequence[Mode]) -> tuple[Floats, Floats]:
@@ -129,17 +117,6 @@ def tabulate_gaze(glance_costs: Floats, modes: Sequence[Mode]) -> tuple[Floats, 
     return log_survival[..., kept] - log_survival[..., 1:2], np.exp(log_chances - log_survival)[
         ..., kept
     ].copy()
-
-
-def _stationary_variance(model: Model, speed_mps: float, steering: Steering) -> tuple[float, float]:
-    loop = Loop(speed_mps, model.steering_gain, steering, model.disturbance)
-    quick, slow = STEP_S / JITTER_S, STEP_S / BEND_S
-    transition, noise = np.zeros((2, 5, 5))  # the car, then the two stages of the band-pass
-    transition[:3, :3], noise[:3, :3] = perceived_step(loop)
-    transition[3:, 2:] = (quick, 1 - quick, 0), (slow * quick, slow * (1 - quick), 1 - slow)
-    noise[:2, :2] += np.diag(loop.disturbance[:2]) ** 2
-    covariance = np.linalg.solve(np.eye(25) - np.kron(transition, transition), noise.ravel()).reshape(5, 5)
-    return covariance[1, 1], covariance[3, 3] - 2 * covariance[3, 4] + covariance[4, 4]
 
 
 def speed_rows(speeds_mps: Floats) -> Integers:
@@ -173,13 +150,6 @@ def log_survival_at(policy: Policy, speed_mps: float, mode: int, eyes_off_steps:
     row, share = _bracket(speed_mps)
     low, high = policy.log_survival[row, mode], policy.log_survival[row + 1, mode]
     return _blend(low, high, min(eyes_off_steps, TABULATED_GLANCE_STEPS), share)
-
-
-@inlined
-def stationary_variance_at(policy: Policy, speed_mps: float) -> tuple[float, float]:
-    row, share = _bracket(speed_mps)
-    low, high = policy.stationary_variance[row], policy.stationary_variance[row + 1]
-    return _blend(low, high, 0, share), _blend(low, high, 1, share)
 
 
 @inlined

@@ -27,11 +27,12 @@ OFFSET, HEADING, STEERING, OFFSET_ERROR, HEADING_ERROR, PREFERRED_OFFSET = range
     STEERING_RATE,  # rad/s, during the last step
     CURVATURE,  # 1/m
     LANE_WIDTH,  # m
+    CAMERA_ERROR,  # m, which both markings share
     STEERING_BIAS,  # rad
     YAW_RATE_BIAS,  # rad/s
     HEADING_BIAS,  # rad
     STEERING_SCALE,  # what this car's wheel turns for each radian of the model's
-) = _FILTER_ONLY = range(DRIVER_STATE_SIZE, DRIVER_STATE_SIZE + 7)
+) = _FILTER_ONLY = range(DRIVER_STATE_SIZE, DRIVER_STATE_SIZE + 8)
 STATE_SIZE = _FILTER_ONLY.stop
 CALIBRATION = STEERING_BIAS, YAW_RATE_BIAS, HEADING_BIAS, STEERING_SCALE
 """What belongs to the car's sensors, and to no drive."""

@@ -4,12 +4,21 @@ import math
 
 import numpy as np
 
+from lanerisk.driver.dynamics import STEP_S
+from lanerisk.driver.state import CAMERA_ERROR, OFFSET, STEERING
+from lanerisk.estimation.ekf import Process
 from lanerisk.estimation.tuning import (
+    LARGEST_SQUARE,
     LEAST_NOISE_FACTOR,
+    LEAST_SHARED_FACTOR,
     LONGEST_NOISE_STEP_S,
     MANOEUVRE_MEMORY_S,
     MOST_NOISE_FACTOR,
     NOISE_MEMORY_S,
+    SHARED_ERROR_MEMORY_S,
+    SHARED_ERROR_PRIOR_S,
+    SHARED_ERROR_SHARE,
+    UPDATE_STEPS,
 )
 from lanerisk.jit.decorators import Record, kernel
 
@@ -25,6 +34,7 @@ SENSOR_STATE = np.dtype(
     ],
     align=True,
 )
+SHARED_ERROR = np.dtype([("variance", float), ("steps", int), ("seen_m", float, 2), ("turn_mps2", float)])
 
 
 @kernel
@@ -40,6 +50,26 @@ def learn_noise(sensor: Record, innovation: float, time_s: float) -> None:
     gain = min(time_s - sensor.accepted_s, LONGEST_NOISE_STEP_S) / NOISE_MEMORY_S
     factor = sensor.noise_factor + gain * (square - sensor.noise_factor)
     sensor.noise_factor = min(max(factor, LEAST_NOISE_FACTOR), MOST_NOISE_FACTOR)
+
+
+@kernel
+def learn_shared_error(error: Record, ekf: Record, process: Process, speed_mps: float) -> None:
+    """From the second difference of the offset that the camera sees: no car's path bends that sharply."""
+    error.steps += 1
+    if error.steps % UPDATE_STEPS:
+        return
+    seen_m, interval_s = ekf.state[OFFSET] + ekf.state[CAMERA_ERROR], UPDATE_STEPS * STEP_S
+    if error.steps > 2 * UPDATE_STEPS:
+        kink_m = seen_m - 2 * error.seen_m[0] + error.seen_m[1] - error.turn_mps2 * interval_s**2
+        kept = process.camera_error_kept**UPDATE_STEPS
+        square = min(
+            SHARED_ERROR_SHARE * kink_m**2 / (6 - 8 * kept + 2 * kept**2), LARGEST_SQUARE * error.variance
+        )
+        gain = interval_s / min(error.steps * STEP_S + SHARED_ERROR_PRIOR_S, SHARED_ERROR_MEMORY_S)
+        error.variance += gain * (square - error.variance)
+        error.variance = max(error.variance, LEAST_SHARED_FACTOR * ekf.P0[CAMERA_ERROR])
+    error.seen_m[0], error.seen_m[1] = seen_m, error.seen_m[0]
+    error.turn_mps2 = speed_mps**2 * process.steering_gain * ekf.state[STEERING]
 
 
 @kernel

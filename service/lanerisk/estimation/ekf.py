@@ -17,20 +17,19 @@ from lanerisk.driver.dynamics import (
     UNIT_STATES,
     Loop,
     Shocks,
-    Steering,
     steering_rate,
     step,
 )
 from lanerisk.driver.parameters import Model
 from lanerisk.driver.state import (
     CALIBRATION,
+    CAMERA_ERROR,
     CURVATURE,
     DRIVER_STATE_SIZE,
     HEADING,
     HEADING_BIAS,
     LANE_WIDTH,
     OFFSET,
-    PREFERRED_OFFSET,
     STATE_SIZE,
     STEERING,
     STEERING_BIAS,
@@ -56,7 +55,7 @@ from lanerisk.estimation.tuning import (
 from lanerisk.jit.decorators import Floats, Record, inlined, kernel
 
 MOVING = STEERING_RATE + 1
-"""The variables before this index move each other. The others are random walks."""
+"""The variables before this index move each other. The others move alone."""
 
 EKF = np.dtype(
     [
@@ -78,8 +77,8 @@ class Process(NamedTuple):
     disturbance: tuple[float, float, float]
     curvature_variance_pm: float
     width_variance_pm: float
-    preference_kept: float
-    """The share of the preferred offset that survives a step."""
+    camera_error_kept: float
+    """The share of it that survives a step."""
     learns_noise: bool
     quality_power: float
     bend_length_m: float
@@ -92,7 +91,7 @@ def process_of(model: Model) -> Process:
         model.disturbance,
         model.road.curvature_1pm**2 / 100,
         model.road.width_m**2 / 100,
-        math.exp(-STEP_S / model.preference.memory_s),
+        math.exp(-STEP_S / model.sensors.shared_line_memory_s),
         model.adaptation.sensor_noise,
         model.adaptation.quality_power,
         model.road.bend_length_m,
@@ -105,7 +104,7 @@ def set_prior(ekf: Record, model: Model, steering_scale: float) -> None:
         OFFSET: (0, UNSEEN_OFFSET_M),
         HEADING: (0, UNSEEN_HEADING_RAD),
         STEERING: (0, UNSEEN_STEERING_RAD),
-        PREFERRED_OFFSET: (0, model.preference.offset_m),
+        CAMERA_ERROR: (0, model.sensors.shared_line_m),
         CURVATURE: (0, UNSEEN_CURVATURE_1PM),
         LANE_WIDTH: (USUAL_LANE_WIDTH_M, LANE_WIDTH_SPREAD_M),
         STEERING_BIAS: (0, model.sensors.steering_zero_rad),
@@ -118,15 +117,12 @@ def set_prior(ekf: Record, model: Model, steering_scale: float) -> None:
 
 
 @kernel
-def predict(
-    ekf: Record, process: Process, steering: Steering, speed_mps: float, eyes_off: float, noise_scale: float
-) -> None:
+def predict(ekf: Record, process: Process, loop: Loop, eyes_off: float, noise_scale: float) -> None:
     """One step. `eyes_off` is the share of the perception error that survives it."""
-    loop = Loop(speed_mps, process.steering_gain, steering, process.disturbance)
+    speed_mps = loop.speed_mps
     for column in range(DRIVER_STATE_SIZE):
         for row, value in enumerate(_moved(UNIT_STATES[column], loop, NO_SHOCKS, noise_scale, eyes_off)):
             ekf.F[row, column] = value
-    ekf.F[PREFERRED_OFFSET, PREFERRED_OFFSET] = process.preference_kept
 
     _multiply(ekf.state, ekf.F, ekf.PHt)  # x = F x
     for row in range(STATE_SIZE):  # P = F P Fᵀ
@@ -141,7 +137,10 @@ def predict(
                 ekf.covariance[row, column] += effect[row] * effect[column]
     # The driver steers into a bend as it comes, so a change of curvature leaves the excess angle alone.
     add_process_noise(ekf, CURVATURE, _bend_variance_pm(ekf, process, speed_mps) * abs(speed_mps) * STEP_S)
-    add_process_noise(ekf, PREFERRED_OFFSET, ekf.P0[PREFERRED_OFFSET] * (1 - process.preference_kept**2))
+    ekf.state[CAMERA_ERROR] *= process.camera_error_kept
+    for other in range(STATE_SIZE):
+        ekf.covariance[CAMERA_ERROR, other] *= process.camera_error_kept
+        ekf.covariance[other, CAMERA_ERROR] *= process.camera_error_kept
     for index, variable in enumerate(CALIBRATION):
         add_process_noise(ekf, variable, ekf.P0[variable] * CALIBRATION_DRIFT_PER_S[index] * STEP_S)
     scale = ekf.state[STEERING_SCALE] / ekf.x0[STEERING_SCALE]

@@ -4,14 +4,31 @@ import math
 
 import numpy as np
 
-from lanerisk.driver.dynamics import STEP_S, Steering
+from lanerisk.driver.dynamics import STEP_S, Loop
 from lanerisk.driver.parameters import Model
-from lanerisk.driver.state import CALIBRATION, CURVATURE, HEADING, LANE_WIDTH, OFFSET, STATE_SIZE, STEERING
-from lanerisk.estimation.adaptive_noise import SENSOR_STATE, innovation_bias_test, learn_noise, restart_sensor
+from lanerisk.driver.state import (
+    CALIBRATION,
+    CAMERA_ERROR,
+    CURVATURE,
+    HEADING,
+    LANE_WIDTH,
+    OFFSET,
+    STATE_SIZE,
+    STEERING,
+)
+from lanerisk.estimation.adaptive_noise import (
+    SENSOR_STATE,
+    SHARED_ERROR,
+    innovation_bias_test,
+    learn_noise,
+    learn_shared_error,
+    restart_sensor,
+)
 from lanerisk.estimation.ekf import (
     EKF,
     Process,
     add_process_noise,
+    add_shared_noise,
     innovation_variance,
     predict,
     reset_variable,
@@ -30,6 +47,7 @@ from lanerisk.estimation.measurements import (
     expect_reading,
 )
 from lanerisk.estimation.tuning import (
+    CAMERA_PATIENCE_S,
     GATE_SD,
     LANE_LOST_S,
     MANOEUVRE_GAIN,
@@ -43,8 +61,10 @@ ESTIMATOR = np.dtype(
     [
         ("ekf", EKF),
         ("sensors", SENSOR_STATE, SENSOR_COUNT),
+        ("shared_error", SHARED_ERROR),
         ("process_noise_scale", float),  # 1 in lane keeping, and more in a manoeuvre
         ("overruled", float),  # a fading count of the markings' forcing their way through the gate
+        ("seen_width_m", float),  # when both markings were last seen
         ("speed_mps", float),
         ("motor_noise_radps", float),
     ],
@@ -63,6 +83,8 @@ def restart_estimator(estimator: Record) -> None:
     for variable in range(STATE_SIZE):
         reset_variable(estimator.ekf, variable, estimator.ekf.x0[variable])
     estimator.process_noise_scale, estimator.overruled = 1.0, 0.0
+    estimator.seen_width_m = estimator.ekf.x0[LANE_WIDTH]
+    estimator.shared_error.variance, estimator.shared_error.steps = estimator.ekf.P0[CAMERA_ERROR], 0
     for sensor in range(SENSOR_COUNT):
         restart_sensor(estimator.sensors[sensor])
 
@@ -88,24 +110,39 @@ def lane_seen_s(estimator: Record) -> float:
 def step_estimator(
     estimator: Record,
     process: Process,
-    steering: Steering,
-    speed_mps: float,
+    loop: Loop,
     eyes_off: float,
     noise_scale: float,
     now_s: float,
 ) -> None:
-    ekf, sensors = estimator.ekf, estimator.sensors
-    estimator.speed_mps, estimator.motor_noise_radps = speed_mps, noise_scale * steering.motor_noise_radps
+    ekf, sensors, speed_mps = estimator.ekf, estimator.sensors, loop.speed_mps
+    if process.learns_noise and now_s - lane_seen_s(estimator) < CAMERA_PATIENCE_S:
+        learn_shared_error(estimator.shared_error, ekf, process, speed_mps)
+    estimator.speed_mps, estimator.motor_noise_radps = (
+        speed_mps,
+        noise_scale * loop.steering.motor_noise_radps,
+    )
     estimator.overruled *= 1 - STEP_S / LANE_LOST_S
     manoeuvre = max(1.0, estimator.process_noise_scale * (1 - STEP_S / MANOEUVRE_MEMORY_S))
     estimator.process_noise_scale = manoeuvre
-    predict(ekf, process, steering, speed_mps, eyes_off, noise_scale * manoeuvre)
+    predict(ekf, process, loop, eyes_off, noise_scale * manoeuvre)
+    add_process_noise(ekf, CAMERA_ERROR, estimator.shared_error.variance * (1 - process.camera_error_kept**2))
     if now_s - sensors[CURVATURE_SENSOR].accepted_s > LANE_LOST_S:
         # Unseen, a sudden turn of the wheel may as well be a bend.
         sudden_radps = (manoeuvre - 1) * estimator.motor_noise_radps
         add_process_noise(ekf, CURVATURE, (process.steering_gain * STEP_S * sudden_radps) ** 2)
-    if now_s - min(sensors[LEFT_LINE].accepted_s, sensors[RIGHT_LINE].accepted_s) < LANE_LOST_S:
-        add_process_noise(ekf, LANE_WIDTH, process.width_variance_pm * abs(speed_mps) * STEP_S)
+    width_variance = process.width_variance_pm * abs(speed_mps) * STEP_S
+    left_s, right_s = sensors[LEFT_LINE].accepted_s, sensors[RIGHT_LINE].accepted_s
+    if now_s - min(left_s, right_s) < LANE_LOST_S:
+        add_process_noise(ekf, LANE_WIDTH, width_variance)
+        estimator.seen_width_m = ekf.state[LANE_WIDTH]
+    else:
+        # The unseen marking grows uncertain. It must not move, or the car would always seem centred.
+        share, moved_m = 0.5 if left_s > right_s else -0.5, ekf.state[LANE_WIDTH] - estimator.seen_width_m
+        ekf.state[LANE_WIDTH] -= moved_m
+        ekf.state[OFFSET] -= share * moved_m
+        if ekf.covariance[LANE_WIDTH, LANE_WIDTH] < ekf.P0[LANE_WIDTH]:
+            add_shared_noise(ekf, LANE_WIDTH, OFFSET, share, width_variance)
     if now_s - lane_seen_s(estimator) > LANE_LOST_S:  # what is known of the sensors stays
         for variable in (OFFSET, HEADING, STEERING, CURVATURE):
             reset_variable(ekf, variable, 0.0)

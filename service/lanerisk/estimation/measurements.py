@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from lanerisk.driver.dynamics import STEP_S
 from lanerisk.driver.state import (
+    CAMERA_ERROR,
     CURVATURE,
     HEADING,
     HEADING_BIAS,
@@ -44,7 +45,7 @@ class Moment(NamedTuple):
 def _marking(at: Moment, side: float) -> float:
     H, travel_m = at.ekf.H, at.speed_mps * at.age_s
     H[LANE_WIDTH], H[OFFSET], H[HEADING] = side / 2, -1.0, travel_m
-    H[STEERING] = -at.process.steering_gain * travel_m**2 / 2
+    H[CAMERA_ERROR], H[STEERING] = -1.0, -at.process.steering_gain * travel_m**2 / 2
     offset_noise, heading_noise, _ = at.process.disturbance
     return at.age_s / STEP_S * (offset_noise**2 + (travel_m * heading_noise) ** 2 / 3)
 

@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.driver.dynamics import AT_REST, NO_SHOCKS, STEPS_PER_S, look, step
+from lanerisk.driver.bank import MEMBERS
+from lanerisk.driver.dynamics import AT_REST, NO_SHOCKS, STEPS_PER_S, Loop, look, step
 from lanerisk.driver.policy import Policy
-from lanerisk.driver.state import DRIVER_STATE_SIZE, State
+from lanerisk.driver.state import DRIVER_STATE_SIZE, LANE_WIDTH, State
 from lanerisk.forecast.adjoint import find_direction, shock_row, split_noise
 from lanerisk.forecast.critical_time import long_stride, weigh_critical_times
+from lanerisk.forecast.drivers import draw_lapses, draw_members, tabulate_members
 from lanerisk.forecast.glances import DWELL_KINDS, draw_glances, tabulate_survival
 from lanerisk.forecast.importance_sampling import (
     ImportanceSampling,
@@ -22,10 +24,20 @@ from lanerisk.forecast.importance_sampling import (
     new_importance_sampling,
     weighted_mean,
 )
-from lanerisk.forecast.qmc import TIMING, Qmc, aligned, lattice_normals, new_qmc, shift_lattice, window_start
+from lanerisk.forecast.qmc import (
+    TIMING,
+    WIDTH,
+    Qmc,
+    aligned,
+    lattice_normals,
+    new_qmc,
+    shift_lattice,
+    window_start,
+)
 from lanerisk.forecast.safe_interval import SafeInterval, count_losses, narrow, new_tally, whole_line
 from lanerisk.forecast.tuning import STRIDE_STEPS
 from lanerisk.forecast.types import Forecast, InitialState
+from lanerisk.jit.algebra import greater
 from lanerisk.jit.decorators import Floats, inlined, kernel
 from lanerisk.jit.simd import SIMD_WIDTH, Simd, filled, load, load_each, store
 
@@ -34,10 +46,14 @@ PATH_POINTS_PER_S = 2
 
 class Scratch(NamedTuple):
     survival: Floats
+    member_survival: Floats
+    by_width: Floats
+    """How far each variable moves with one standard deviation of the lane's width."""
     spread: Floats
-    """The Cholesky factor of the starting covariance."""
-    start: Floats
+    """The Cholesky factor of the starting covariance, given that width."""
+    mean: Floats
     """[variable, slot]"""
+    start: Floats
     eyes_off: Floats
     weights: Floats
     direction: Floats
@@ -69,6 +85,9 @@ def new_rollout(policy: Policy, trajectories: int, horizon_s: float, seed: int) 
         survival=aligned(
             policy.on_road_next.shape[1], DWELL_KINDS, math.ceil(steps / SIMD_WIDTH) * SIMD_WIDTH
         ),
+        member_survival=aligned(math.ceil(MEMBERS / SIMD_WIDTH) * SIMD_WIDTH),
+        by_width=np.zeros(DRIVER_STATE_SIZE),
+        mean=aligned(DRIVER_STATE_SIZE, SIMD_WIDTH),
         spread=np.zeros((DRIVER_STATE_SIZE, DRIVER_STATE_SIZE)),
         start=aligned(DRIVER_STATE_SIZE, SIMD_WIDTH),
         eyes_off=aligned(steps + 1, SIMD_WIDTH),
@@ -91,64 +110,85 @@ def new_rollout(policy: Policy, trajectories: int, horizon_s: float, seed: int) 
 
 @kernel
 def forecast(rollout: Rollout, policy: Policy, initial: InitialState, cycle: int) -> Forecast:
-    scratch, steps = rollout.scratch, len(rollout.scratch.eyes_off) - 1
-    shift_lattice(rollout.qmc, cycle)
+    scratch, qmc, steps = rollout.scratch, rollout.qmc, len(rollout.scratch.eyes_off) - 1
+    shift_lattice(qmc, cycle)
     tabulate_survival(scratch.survival, policy, initial.loop.speed_mps, initial.attention, steps)
-    _factorise(scratch.spread, initial.covariance)
-    stride = long_stride(initial.loop)
+    tabulate_members(scratch.member_survival, initial)
+    width_spread_m = _factorise(scratch.spread, scratch.by_width, initial.covariance)
     for first in range(0, len(rollout.departed_left), SIMD_WIDTH):
-        count = rollout.trajectories - first
-        draw_glances(scratch.eyes_off, scratch.survival, initial.attention, rollout.qmc, first, count)
-        noise_scale = initial.noise_scale * draw_noise_scales(
-            rollout.weights, scratch.start[0], rollout.importance, rollout.qmc, first, initial.noise_spread
+        count, row = rollout.trajectories - first, scratch.start[0]
+        width = lattice_normals(qmc, first, WIDTH, row) if width_spread_m else filled(0.0)
+        limit_m = greater(initial.limit_m + width_spread_m / 2 * width, filled(0.0))
+        for variable in range(DRIVER_STATE_SIZE):
+            store(scratch.mean[variable], initial.mean[variable] + scratch.by_width[variable] * width)
+        loop, noise_scale = draw_members(
+            scratch.mean, scratch.start, scratch.member_survival, initial, qmc, first
         )
-        noise = rollout.qmc.pool[window_start(rollout.qmc, cycle, first) :]
-        mean = _start(scratch, initial.mean, 1.0, noise, 0.0)
+        noise_scale = noise_scale * draw_noise_scales(
+            rollout.weights, row, rollout.importance, qmc, first, initial.noise_spread
+        )
+        draw_glances(scratch.eyes_off, scratch.survival, initial.attention, qmc, first, count)
+        if initial.lapse.chance:
+            draw_lapses(scratch.mean, scratch.eyes_off, row, initial, qmc, first, count)
+
+        noise = qmc.pool[window_start(qmc, cycle, first) :]
+        mean = look(load_each(AT_REST, scratch.mean), load(scratch.eyes_off[0]))
         weigh_critical_times(
-            scratch.weights, mean, initial.covariance, stride, scratch.eyes_off, noise_scale, initial.limit_m
+            scratch.weights,
+            mean,
+            initial.covariance,
+            long_stride(loop),
+            scratch.eyes_off,
+            noise_scale,
+            limit_m,
         )
         find_direction(
-            scratch.direction, scratch.weights, scratch.eyes_off, scratch.spread, initial.loop, noise_scale
+            scratch.direction, scratch.weights, scratch.eyes_off, scratch.spread, loop, noise_scale
         )
-        timing = lattice_normals(rollout.qmc, first, TIMING, scratch.start[0])
+        timing = lattice_normals(qmc, first, TIMING, row)
         length, drawn = split_noise(scratch.residual, scratch.direction, noise, timing)
-        _integrate(rollout, initial, first, noise_scale, length, drawn)
+        _integrate(rollout, loop, limit_m, first, noise_scale, length, drawn)
     return _summarise(rollout)
 
 
 @kernel
-def _factorise(factor: Floats, covariance: Floats) -> None:
-    """Cholesky's method, with a zero column for each variable that is known exactly."""
+def _factorise(factor: Floats, by_width: Floats, covariance: Floats) -> float:
+    """Cholesky's method, with a zero column for each variable that is known exactly.
+
+    The lane's width comes first, and its standard deviation is returned.
+    """
+    width_spread_m = math.sqrt(max(covariance[LANE_WIDTH, LANE_WIDTH], 0.0))
+    for row in range(DRIVER_STATE_SIZE):
+        by_width[row] = covariance[row, LANE_WIDTH] / width_spread_m if width_spread_m else 0.0
     for column in range(DRIVER_STATE_SIZE):
         for row in range(column, DRIVER_STATE_SIZE):
-            rest = covariance[row, column]
+            rest = covariance[row, column] - by_width[row] * by_width[column]
             for earlier in range(column):
                 rest -= factor[row, earlier] * factor[column, earlier]
             if row == column:
                 factor[row, column] = math.sqrt(rest) if rest > 1e-16 else 0.0
             else:
                 factor[row, column] = rest / factor[column, column] if factor[column, column] else 0.0
+    return width_spread_m
 
 
 @kernel
-def _start(scratch: Scratch, mean: Floats, mean_share: float, noise: Floats, noise_share: float) -> State:
+def _start(scratch: Scratch, mean_share: float, noise: Floats) -> State:
     for row in range(DRIVER_STATE_SIZE):
         scatter = filled(0.0)
         for column in range(row + 1):
             scatter = scatter + scratch.spread[row, column] * load(noise[column])
-        store(scratch.start[row], mean_share * mean[row] + noise_share * scatter)
+        store(scratch.start[row], mean_share * load(scratch.mean[row]) + scatter)
     return look(load_each(AT_REST, scratch.start), load(scratch.eyes_off[0]))
 
 
 @kernel
 def _integrate(
-    rollout: Rollout, initial: InitialState, first: int, noise_scale: Simd, length: Simd, drawn: Simd
+    rollout: Rollout, loop: Loop, limit_m: Simd, first: int, noise_scale: Simd, length: Simd, drawn: Simd
 ) -> None:
     """Runs each trajectory and its response to the direction side by side, and records its chances."""
-    scratch, loop = rollout.scratch, initial.loop
-    steps, limit_m = len(scratch.eyes_off) - 1, max(initial.limit_m, 0.0)
-    state = _start(scratch, initial.mean, 1.0, scratch.residual, 1.0)
-    response = _start(scratch, initial.mean, 0.0, scratch.direction, 1.0)
+    scratch, steps = rollout.scratch, len(rollout.scratch.eyes_off) - 1
+    state, response = _start(scratch, 1.0, scratch.residual), _start(scratch, 0.0, scratch.direction)
     safe, tally = whole_line(), new_tally()
     done = 0
     for point in range((steps * PATH_POINTS_PER_S - 1) // STEPS_PER_S + 1):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lanerisk.driver.dynamics import STEP_S, Loop, perceived_state, perceived_step
 from lanerisk.driver.state import State
-from lanerisk.forecast.tuning import FOCUS, STRIDE_STEPS
+from lanerisk.forecast.tuning import FOCUS, STRIDE_DOUBLINGS, STRIDE_STEPS
 from lanerisk.jit.algebra import Matrix, apply, greater, lesser, product, propagate
 from lanerisk.jit.decorators import Floats, inlined, kernel
 from lanerisk.jit.simd import Simd, filled, load, sqrt, store
@@ -24,9 +24,10 @@ class Stride(NamedTuple):
 
 @kernel
 def long_stride(loop: Loop) -> Stride:
-    transition, noise = one_step, step_noise = perceived_step(loop)
-    for _ in range(STRIDE_STEPS - 1):
-        transition, noise = product(one_step, transition), propagate(noise, one_step, 1.0, step_noise)
+    transition, felt_noise = perceived_step(loop)
+    transition, noise = product(transition, transition), propagate(felt_noise, transition, 1.0, felt_noise)
+    for _ in range(STRIDE_DOUBLINGS - 1):
+        transition, noise = product(transition, transition), propagate(noise, transition, 1.0, noise)
     return Stride(loop, transition, noise)
 
 
@@ -47,7 +48,7 @@ def weigh_critical_times(
     stride: Stride,
     eyes_off: Floats,
     noise_scale: Simd,
-    limit_m: float,
+    limit_m: Simd,
 ) -> None:
     """Fills weights[stride, slot] with how much the offset in that stride matters."""
     felt = _as_simd(covariance)

@@ -1,10 +1,10 @@
 """Draws when each trajectory's driver looks away. Gaze does not depend on the car's state."""
 
 from lanerisk.driver.policy import Policy, on_road_next_at
-from lanerisk.forecast.qmc import Qmc, switch_dimension, uniform
+from lanerisk.forecast.qmc import Qmc, count_above, switch_dimension, uniform
 from lanerisk.forecast.types import GAZE_NOT_KNOWN, Attention
 from lanerisk.jit.decorators import Floats, inlined, kernel
-from lanerisk.jit.simd import SIMD_WIDTH, filled, load, store, total, where_less
+from lanerisk.jit.simd import SIMD_WIDTH, filled, load, store
 
 LOOK, NEW_GLANCE, PRESENT_GLANCE = range(3)
 DWELL_KINDS = 3
@@ -26,15 +26,6 @@ def tabulate_survival(
             survival[mode, LOOK, step] = look
             survival[mode, NEW_GLANCE, step] = new
             survival[mode, PRESENT_GLANCE, step] = present
-
-
-@inlined
-def _further_steps(survival: Floats, quantile: float) -> int:
-    """Inverts a falling row by counting, which beats a bisection's mispredicted branches."""
-    above = filled(0.0)
-    for first in range(0, len(survival), SIMD_WIDTH):
-        above = above + where_less(quantile, load(survival[first:]), 1.0, 0.0)
-    return int(total(above))
 
 
 @inlined
@@ -77,14 +68,14 @@ def draw_glances(
             away, quantile = _pick(_share_of_time_away(survival[mode]), quantile)
 
         eyes_off[0, slot] = away
-        step = 1 + _further_steps(survival[mode, PRESENT_GLANCE if away else LOOK], quantile)
+        step = 1 + count_above(survival[mode, PRESENT_GLANCE if away else LOOK], quantile)
         switches = 0
         while step < len(eyes_off):
             away = not away
             switches += 1
             eyes_off[step, slot] = 1.0 if away else -1.0
             quantile = uniform(chance, first + slot, switch_dimension(switches))
-            step += 1 + _further_steps(survival[mode, NEW_GLANCE if away else LOOK], quantile)
+            step += 1 + count_above(survival[mode, NEW_GLANCE if away else LOOK], quantile)
     so_far = filled(0.0)
     for step in range(len(eyes_off)):
         so_far = so_far + load(eyes_off[step])

@@ -6,9 +6,18 @@ to this one, and the bench times it against this one.
 
 import numpy as np
 
+from lanerisk.driver.bank import with_gains
 from lanerisk.driver.dynamics import Shocks, look, step
 from lanerisk.driver.policy import Policy, speed_rows
-from lanerisk.driver.state import DRIVER_STATE_SIZE, State
+from lanerisk.driver.state import (
+    DRIVER_STATE_SIZE,
+    HEADING,
+    HEADING_ERROR,
+    LANE_WIDTH,
+    OFFSET,
+    OFFSET_ERROR,
+    State,
+)
 from lanerisk.forecast.types import InitialState
 from lanerisk.jit.decorators import Floats, entry
 
@@ -17,11 +26,7 @@ def monte_carlo(
     initial: InitialState, policy: Policy, generator: np.random.Generator, trajectories: int, steps: int
 ) -> Floats:
     """[trajectory, step]: the offset, up to and including the step at which the car departs; then NaN."""
-    mean, covariance = (
-        initial.mean[:DRIVER_STATE_SIZE],
-        initial.covariance[:DRIVER_STATE_SIZE, :DRIVER_STATE_SIZE],
-    )
-    starts = generator.multivariate_normal(mean, covariance, trajectories)
+    starts = generator.multivariate_normal(initial.mean, initial.covariance, trajectories)
     offsets_m = np.full((trajectories, steps), np.nan)
     count_departures(
         offsets_m,
@@ -43,13 +48,23 @@ def count_departures(
 ) -> int:
     """Rolls out from each start. The gaze must be known; `on_road_next` is the policy's, at this speed."""
     departures, mode_bounds = 0, np.cumsum(initial.attention.mode_chances[: len(on_road_next) - 1])
+    member_bounds = np.cumsum(initial.drivers.weight[:-1])
     for trajectory, start in enumerate(starts):
         looks_back = on_road_next[np.searchsorted(mode_bounds, generator.random())]
-        noise_scale = initial.noise_scale * np.exp(initial.noise_spread * generator.standard_normal())
-        away_steps = initial.attention.eyes_off_steps
-        state = look(
-            State(start[0], start[1], start[2], start[3], start[4], start[5]), 1.0 * (away_steps > 0)
-        )
+        noise_scale, loop = np.exp(initial.noise_spread * generator.standard_normal()), initial.loop
+        y, heading, steering, error_m, error_rad, preferred_m = start[:DRIVER_STATE_SIZE]
+        if len(initial.drivers):
+            driver = initial.drivers[np.searchsorted(member_bounds, generator.random())]
+            loop = with_gains(loop, (driver.gains[0], driver.gains[1], driver.gains[2]))
+            noise_scale, preferred_m = noise_scale * driver.noise_scale, driver.preferred_m
+        wider_m = start[LANE_WIDTH] - initial.mean[LANE_WIDTH]
+        lapse_steps, away_steps = 0, initial.attention.eyes_off_steps
+        if initial.lapse.chance and generator.random() < initial.lapse.chance:
+            lapse_steps = 1 + round(initial.lapse.steps * generator.standard_exponential())
+            error_m += initial.mean[OFFSET] - preferred_m - initial.mean[OFFSET_ERROR]
+            error_rad += initial.mean[HEADING] - initial.mean[HEADING_ERROR]
+        state = State(y, heading, steering, error_m, error_rad, preferred_m)
+        state = look(state, 1.0 * (away_steps > 0 or lapse_steps > 0))
         for index in range(offsets_m.shape[1]):
             is_back = generator.random() < looks_back[min(away_steps, len(looks_back) - 1)]
             away_steps = 0 if is_back else away_steps + 1
@@ -57,9 +72,9 @@ def count_departures(
             shocks = Shocks(
                 generator.standard_normal(), generator.standard_normal(), generator.standard_normal(), wheel
             )
-            state = step(state, initial.loop, shocks, noise_scale, 1.0 * (away_steps > 0))
+            state = step(state, loop, shocks, noise_scale, 1.0 * (away_steps > 0 or lapse_steps > index + 1))
             offsets_m[trajectory, index] = state.offset_m
-            if abs(state.offset_m) > initial.limit_m:
+            if abs(state.offset_m) > initial.limit_m + wider_m / 2:
                 departures += 1
                 break
     return departures

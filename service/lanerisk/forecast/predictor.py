@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lanerisk.driver.bank import DRIVER
 from lanerisk.driver.dynamics import STEPS_PER_S, Loop
 from lanerisk.driver.gaze_hmm import NO_REGION, Dwell, GazeHmm, gaze_hmm_of, weigh_dwell
 from lanerisk.driver.parameters import Model
 from lanerisk.driver.policy import Policy, steering_at, tabulate
-from lanerisk.driver.state import DRIVER_STATE_SIZE, HEADING, HEADING_ERROR, OFFSET, OFFSET_ERROR, STEERING
+from lanerisk.driver.state import HEADING, HEADING_ERROR, OFFSET, OFFSET_ERROR, STATE_SIZE, STEERING
 from lanerisk.forecast.conditional import Rollout, forecast, new_rollout
-from lanerisk.forecast.types import Attention, Forecast, InitialState
+from lanerisk.forecast.types import Attention, Forecast, InitialState, Lapse
 from lanerisk.jit.algebra import Vector
 from lanerisk.jit.decorators import Floats, Record, allocating, entry
 
@@ -64,7 +65,7 @@ class _Constants(NamedTuple):
 @allocating
 def _initial_state(situation: Record, constants: _Constants) -> InitialState:
     speed_mps, hmm, gain = situation.speed_mps, constants.gaze_hmm, constants.steering_gain
-    mean, mode_chances = np.zeros(DRIVER_STATE_SIZE), hmm.shares.copy()
+    mean, mode_chances = np.zeros(STATE_SIZE), hmm.shares.copy()
     mean[OFFSET], mean[HEADING] = situation.offset_m, situation.heading_rad
     mean[STEERING] = situation.steering_rad - situation.curvature_1pm / gain
     mean[OFFSET_ERROR] = situation.offset_m - situation.believed_offset_m
@@ -74,10 +75,11 @@ def _initial_state(situation: Record, constants: _Constants) -> InitialState:
     weigh_dwell(mode_chances, hmm.shares, hmm, constants.policy, speed_mps, dwell, False)
     return InitialState(
         mean,
-        np.zeros((DRIVER_STATE_SIZE, DRIVER_STATE_SIZE)),
+        np.zeros((STATE_SIZE, STATE_SIZE)),
         Loop(speed_mps, gain, steering_at(constants.policy, speed_mps), constants.disturbance),
+        np.zeros(0, DRIVER),
+        Lapse(0.0, 0.0),
         Attention(steps, mode_chances),
-        1.0,
         constants.noise_spread,
         (situation.lane_width_m - constants.car_width_m) / 2,
     )

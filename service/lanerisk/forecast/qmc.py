@@ -14,9 +14,9 @@ import numpy as np
 
 from lanerisk.forecast.tuning import POOL_ROWS
 from lanerisk.jit.decorators import Floats, inlined, kernel
-from lanerisk.jit.simd import SIMD_WIDTH, Simd, load
+from lanerisk.jit.simd import SIMD_WIDTH, Simd, filled, load, total, where_less
 
-NOISE_SCALE, TIMING = 3, 4
+NOISE_SCALE, TIMING, MEMBER, LAPSE, WIDTH = range(3, 8)
 """Dimensions of the lattice, which is most even in its first few. The others time the gaze switches."""
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -102,7 +102,16 @@ def uniform(qmc: Qmc, trajectory: int, dimension: int) -> float:
 
 @inlined
 def switch_dimension(earlier_switches: int) -> int:
-    return earlier_switches if earlier_switches < NOISE_SCALE else earlier_switches + 2
+    return earlier_switches if earlier_switches < NOISE_SCALE else earlier_switches + WIDTH + 1 - NOISE_SCALE
+
+
+@inlined
+def count_above(survival: Floats, quantile: float) -> int:
+    """Inverts a falling row by counting, which beats a bisection's mispredicted branches."""
+    above = filled(0.0)
+    for first in range(0, len(survival), SIMD_WIDTH):
+        above = above + where_less(quantile, load(survival[first:]), 1.0, 0.0)
+    return int(total(above))
 
 
 @kernel

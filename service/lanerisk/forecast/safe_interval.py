@@ -35,10 +35,10 @@ def new_tally() -> Tally:
 
 
 @inlined
-def narrow(safe: SafeInterval, offset_m: Simd, slope_m: Simd, limit_m: float) -> SafeInterval:
+def narrow(safe: SafeInterval, offset_m: Simd, slope_m: Simd, limit_m: Simd) -> SafeInterval:
     """Keeps the s with |offset + slope·s| ≤ limit. The ends may cross."""
     per_m = 1.0 / slope_m
-    at_left, at_right = (limit_m - offset_m) * per_m, (-limit_m - offset_m) * per_m
+    at_left, at_right = (limit_m - offset_m) * per_m, (0.0 - limit_m - offset_m) * per_m
     return SafeInterval(
         greater(lesser(at_left, at_right), safe.low), lesser(greater(at_left, at_right), safe.high)
     )

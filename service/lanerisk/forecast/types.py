@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from lanerisk.driver.dynamics import Loop
-from lanerisk.jit.decorators import Floats
+from lanerisk.jit.decorators import Floats, Record
 
 GAZE_NOT_KNOWN = -1
 
@@ -16,17 +16,26 @@ class Attention(NamedTuple):
     mode_chances: Floats
 
 
+class Lapse(NamedTuple):
+    chance: float
+    """That the driver is not correcting now."""
+    steps: float
+    """The mean of how long that goes on, unless a glance outlasts it."""
+
+
 class InitialState(NamedTuple):
     mean: Floats
-    """Its first entries, and that corner of the covariance, are those of State."""
+    """The filter's state, of which a trajectory takes those of State and the lane's width."""
     covariance: Floats
     loop: Loop
+    drivers: Record
+    """Rows of DRIVER, if any. One gives a trajectory its gains, noise scale and preferred offset."""
+    lapse: Lapse
     attention: Attention
-    noise_scale: float
-    """The median factor on the driver's noise. Over trajectories, its logarithm has `noise_spread`."""
     noise_spread: float
+    """The standard deviation, over trajectories, of the logarithm of a factor on the driver's noise."""
     limit_m: float
-    """The offset at which a side of the car is on a marking."""
+    """The offset at which a side of the car is on a marking, in a lane of the mean width."""
 
 
 class Forecast(NamedTuple):

@@ -5,22 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.driver.dynamics import STEPS_PER_S, Loop
-from lanerisk.driver.noise_scale import noise_scale_now, start_activity
-from lanerisk.driver.policy import steering_at
+from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.driver.state import HEADING, LANE_WIDTH, OFFSET
+from lanerisk.estimation.driver_posterior import start_posterior
 from lanerisk.estimation.estimator import restart_estimator
-from lanerisk.estimation.track_record import corrected_noise_scale
+from lanerisk.estimation.lapse import interrupt_lapse
 from lanerisk.forecast.conditional import Rollout, forecast
 from lanerisk.forecast.importance_sampling import resample, weighted_mean
-from lanerisk.forecast.types import GAZE_NOT_KNOWN, Attention, InitialState
+from lanerisk.forecast.types import GAZE_NOT_KNOWN, Attention, InitialState, Lapse
 from lanerisk.jit.decorators import Floats, Integers, Record, entry, inlined, kernel
 from lanerisk.monitor.compiled_model import CompiledModel
 from lanerisk.monitor.diagnostics.timeout import current, is_usable
 from lanerisk.monitor.gaze_debounce import UNKNOWN, eyes_off_s
 from lanerisk.monitor.intake import GAZE, SPEED, take_sample
 from lanerisk.monitor.status import NO_FORECAST, StatusFlag
-from lanerisk.monitor.update import judge_inputs, learn_driver, predict_state
+from lanerisk.monitor.update import judge_inputs, learn_driver, likely_driver, predict_state
 from lanerisk.samples import Quantity, Samples
 
 OUTCOME = np.dtype(
@@ -71,7 +70,8 @@ def run_cycles(
             row += 1
         if monitor.status_flags & StatusFlag.FILTER_RESET:
             restart_estimator(monitor.estimator)
-            start_activity(monitor.activity)
+            start_posterior(monitor.posterior, compiled.bank)
+            interrupt_lapse(monitor.lapse)
         cycle += 1
 
 
@@ -98,15 +98,16 @@ def _report_state(outcome: Record, monitor: Record, now_s: float) -> None:
 def initial_state(
     monitor: Record, compiled: CompiledModel, eyes_off_s: float, car_width_m: float
 ) -> InitialState:
-    ekf, process, speed_mps = monitor.estimator.ekf, compiled.process, monitor.signals[SPEED].value
+    ekf, bank = monitor.estimator.ekf, compiled.bank
     eyes_off_steps = GAZE_NOT_KNOWN if math.isnan(eyes_off_s) else round(eyes_off_s * STEPS_PER_S)
     return InitialState(
         ekf.state,
         ekf.covariance,
-        Loop(speed_mps, process.steering_gain, steering_at(compiled.policy, speed_mps), process.disturbance),
+        likely_driver(monitor, compiled)[0],
+        monitor.posterior.drivers[: len(bank.members)],
+        Lapse(monitor.lapse.chance, 0.0 if eyes_off_steps > 0 else bank.lapse_s * STEPS_PER_S),
         Attention(eyes_off_steps, monitor.attention.chances),
-        corrected_noise_scale(monitor.track_record, noise_scale_now(monitor.activity, compiled.law)),
-        monitor.track_record.spread,
+        monitor.posterior.noise_spread,
         (ekf.state[LANE_WIDTH] - car_width_m) / 2,
     )
 

@@ -91,7 +91,7 @@ class Monitor:
         return risks
 
     def _start_afresh(self) -> None:
-        self.state = new_monitor_state(self._model, self._vehicle)
+        self.state = new_monitor_state(self._model, self.compiled_models[0].bank, self._vehicle)
         if self._first_calibration:
             apply_calibration(self.state.estimator.ekf, self._first_calibration)
         self._warner = Warner(self._settings.warning)

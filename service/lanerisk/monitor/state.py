@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from lanerisk.driver.noise_scale import ACTIVITY, law_of, start_activity
+from lanerisk.driver.bank import Bank
 from lanerisk.driver.parameters import Model
 from lanerisk.driver.policy import FASTEST_MPS
+from lanerisk.estimation.driver_posterior import DRIVER_POSTERIOR, start_posterior
 from lanerisk.estimation.estimator import ESTIMATOR, start_estimator
-from lanerisk.estimation.track_record import TRACK_RECORD, settle_record
+from lanerisk.estimation.lapse import LAPSE, interrupt_lapse
 from lanerisk.jit.decorators import Record, new_record
 from lanerisk.monitor.activation import ACTIVATION
 from lanerisk.monitor.attention import ATTENTION
@@ -45,8 +46,8 @@ MONITOR_STATE = np.dtype(
         ("eyes", EYES),
         ("activation", ACTIVATION),
         ("attention", ATTENTION),
-        ("activity", ACTIVITY),
-        ("track_record", TRACK_RECORD),
+        ("posterior", DRIVER_POSTERIOR),
+        ("lapse", LAPSE),
         ("diagnosis", DIAGNOSIS),
         ("doubted_speed_mps", float),
         ("status_flags", int),  # of the last cycle
@@ -55,7 +56,7 @@ MONITOR_STATE = np.dtype(
 )
 
 
-def new_monitor_state(model: Model, vehicle: Vehicle) -> Record:
+def new_monitor_state(model: Model, bank: Bank, vehicle: Vehicle) -> Record:
     monitor = new_record(MONITOR_STATE)
     signals = monitor.signals
     signals["arrived_s"] = signals["usable_s"] = -math.inf
@@ -67,8 +68,8 @@ def new_monitor_state(model: Model, vehicle: Vehicle) -> Record:
     start_estimator(monitor.estimator, model, steering_scale)
     monitor.activation.signalled_until_s = -math.inf
     start_eyes(monitor.eyes)
-    start_activity(monitor.activity)
-    settle_record(monitor.track_record, law_of(model.level), 1.0)
+    start_posterior(monitor.posterior, bank)
+    interrupt_lapse(monitor.lapse)
     start_diagnosis(monitor.diagnosis)
     monitor.status_flags = StatusFlag.NO_SPEED
     return monitor

@@ -2,14 +2,15 @@
 
 import math
 
-from lanerisk.driver.dynamics import Steering
-from lanerisk.driver.noise_scale import interrupt_activity, noise_scale_now, note_activity, start_activity
-from lanerisk.driver.policy import stationary_variance_at, steering_at
-from lanerisk.driver.state import HEADING, LANE_WIDTH, OFFSET, STEERING_SCALE
-from lanerisk.estimation.ekf import is_finite, predict
+from lanerisk.driver.bank import bank_loop, lateral_units
+from lanerisk.driver.dynamics import Loop, Steering
+from lanerisk.driver.policy import steering_at
+from lanerisk.driver.state import HEADING, LANE_WIDTH, OFFSET, PREFERRED_OFFSET, STEERING_SCALE
+from lanerisk.estimation.driver_posterior import interrupt_posterior, start_posterior, update_posterior
+from lanerisk.estimation.ekf import is_finite
 from lanerisk.estimation.estimator import forget_sensors, step_estimator
+from lanerisk.estimation.lapse import interrupt_lapse, update_lapse
 from lanerisk.estimation.measurements import LEFT_LINE, QUANTITY_OF, RIGHT_LINE, SENSOR_COUNT
-from lanerisk.estimation.track_record import follow_trial
 from lanerisk.jit.decorators import Record, inlined, kernel
 from lanerisk.monitor.activation import is_changing_lane, note_course, note_turn_signal
 from lanerisk.monitor.attention import follow_gaze
@@ -32,22 +33,32 @@ FREE_STEERING = Steering((0.0, 0.0, -FREE_STEERING_RETURN_PER_S), FREE_MOTOR_NOI
 
 
 @kernel
-def predict_state(monitor: Record, compiled: CompiledModel, now_s: float) -> None:
-    speed_mps = monitor.signals[SPEED].value
-    if monitor.status_flags & NO_FORECAST:
-        steering, eyes_off, noise_scale = FREE_STEERING, ERROR_KEPT_UNSEEN, 1.0
-        monitor.estimator.process_noise_scale = max(monitor.estimator.process_noise_scale, FREE_NOISE_SCALE)
-    else:
+def likely_driver(monitor: Record, compiled: CompiledModel) -> tuple[Loop, float]:
+    """The posterior mean's loop and noise scale, or the model's own if it has no bank."""
+    speed_mps, process, mean = monitor.signals[SPEED].value, compiled.process, monitor.posterior.average
+    if not len(compiled.bank.members):
         steering = steering_at(compiled.policy, speed_mps)
+        return Loop(speed_mps, process.steering_gain, steering, process.disturbance), 1.0
+    correcting = 1 - monitor.lapse.chance
+    gains = correcting * mean.gains[0], correcting * mean.gains[1], mean.gains[2]
+    return bank_loop(compiled.bank, gains, speed_mps, process.steering_gain), mean.noise_scale
+
+
+@kernel
+def predict_state(monitor: Record, compiled: CompiledModel, now_s: float) -> None:
+    estimator, process = monitor.estimator, compiled.process
+    if monitor.status_flags & NO_FORECAST:
+        loop = Loop(monitor.signals[SPEED].value, process.steering_gain, FREE_STEERING, process.disturbance)
+        eyes_off, noise_scale = ERROR_KEPT_UNSEEN, 1.0
+        estimator.process_noise_scale = max(estimator.process_noise_scale, FREE_NOISE_SCALE)
+    else:
+        loop, noise_scale = likely_driver(monitor, compiled)
         eyes_off = ERROR_KEPT_UNSEEN if monitor.eyes.region == UNKNOWN else 1.0
-        noise_scale = noise_scale_now(monitor.activity, compiled.law)
     # The perception error grows from the first sample of a glance, before that is confirmed.
     if monitor.eyes.region == ROAD and not is_away(monitor.eyes.seen):
         eyes_off = 0.0
-    step_estimator(monitor.estimator, compiled.process, steering, speed_mps, eyes_off, noise_scale, now_s)
-    if monitor.track_record.steps:
-        record = monitor.track_record
-        predict(record.unaided, compiled.process, steering, speed_mps, eyes_off, record.trial_scale)
+    estimator.ekf.state[PREFERRED_OFFSET] = monitor.posterior.average.preferred_m
+    step_estimator(estimator, process, loop, eyes_off, noise_scale, now_s)
 
 
 @kernel
@@ -102,24 +113,21 @@ def _diagnose_sensors(monitor: Record, compiled: CompiledModel, now_s: float) ->
     if diagnosis.faults != faults:
         forget_sensors(monitor.estimator)
     if diagnosis.faults & ~faults or faults >> NOT_ISOLATED:
-        start_activity(monitor.activity)
-        monitor.track_record.steps = 0
+        start_posterior(monitor.posterior, compiled.bank)
+        interrupt_lapse(monitor.lapse)
 
 
 @kernel
 def learn_driver(monitor: Record, compiled: CompiledModel, now_s: float) -> None:
     ekf, speed_mps = monitor.estimator.ekf, monitor.signals[SPEED].value
     follow_gaze(monitor.attention, monitor.eyes, compiled.gaze_hmm, compiled.policy, speed_mps, now_s)
-    if monitor.status_flags & NO_FORECAST:
-        interrupt_activity(monitor.activity)
-        monitor.track_record.steps = 0
+    if not len(compiled.bank.members):
         return
-    if compiled.law.driver_spread:
-        follow_trial(monitor.track_record, ekf, compiled.law, noise_scale_now(monitor.activity, compiled.law))
-    turning_rad = current(monitor.signals[Quantity.YAW_RATE_RADPS.value], now_s)
-    turning_rad /= compiled.process.steering_gain * speed_mps
-    if math.isnan(turning_rad):
-        turning_rad = current(monitor.signals[Quantity.STEERING_RAD.value], now_s) / ekf.state[STEERING_SCALE]
-    heading_square = ekf.state[HEADING] ** 2 + ekf.covariance[HEADING, HEADING]
-    usual, is_watching = stationary_variance_at(compiled.policy, speed_mps), not is_away(monitor.eyes.region)
-    note_activity(monitor.activity, compiled.law, heading_square, turning_rad, usual, is_watching)
+    if monitor.status_flags & NO_FORECAST:
+        interrupt_posterior(monitor.posterior)
+        interrupt_lapse(monitor.lapse)
+        return
+    units = lateral_units(speed_mps, compiled.process.steering_gain)
+    is_eyes_off = is_away(monitor.eyes.region)
+    update_posterior(monitor.posterior, compiled.bank, ekf, units, not is_eyes_off)
+    update_lapse(monitor.lapse, compiled.bank, monitor.posterior.average, ekf, units, is_eyes_off)

@@ -57,7 +57,8 @@ def forecast_at(
     model: Model, compiled: CompiledModel, drive: Drive, cycles: Integers, car_widths_m: float | Floats
 ) -> Outcomes:
     outcomes = new_outcomes(cycles, car_widths_m, compiled.rollout)
-    run_cycles(outcomes, new_monitor_state(model, drive.vehicle), compiled, drive.samples, drive.cycles[0])
+    state = new_monitor_state(model, compiled.bank, drive.vehicle)
+    run_cycles(outcomes, state, compiled, drive.samples, drive.cycles[0])
     outcomes.p_by_second[outcomes.values["status_flags"] & NO_FORECAST != 0] = np.nan
     return outcomes
 

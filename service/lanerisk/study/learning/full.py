@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import msgspec
 import numpy as np
 
-from lanerisk.driver.parameters import Adaptation, Level, Model, Noise, Preference, Road
+from lanerisk.driver.migration import SHARED_LINE_M
+from lanerisk.driver.parameters import Adaptation, BankPrior, Level, Model, Noise, Road
 from lanerisk.driver.policy import tabulate
 from lanerisk.study.drives import Drive
 from lanerisk.study.learning import refine
@@ -45,9 +46,11 @@ def first_guess(paper: Model) -> Model:
     )
     return msgspec.structs.replace(
         paper,
+        format=2,
         noise=noise,
         road=Road(3e-4, 0.2, 200.0),
-        preference=Preference(0.2, 30.0),
-        level=Level(0.5, 3.0, 15.0, 0.3, 0.3, 0.15, 1.2),
+        sensors=msgspec.structs.replace(paper.sensors, shared_line_m=SHARED_LINE_M),
+        level=Level(0.6),
+        bank=BankPrior(0.55, 0.85, 0.125, preference_m=0.1, preference_memory_s=20.0),
         adaptation=Adaptation(steering_gain=0.3, sensor_noise=True, noise_margin=2.0, quality_power=0.5),
     )

@@ -15,7 +15,7 @@ from scipy.special import expit, logit
 
 from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.driver.parameters import Model
-from lanerisk.driver.policy import Policy, tabulate_stationary_variance
+from lanerisk.driver.policy import Policy
 from lanerisk.forecast.conditional import new_rollout
 from lanerisk.jit.decorators import Floats
 from lanerisk.monitor.compiled_model import compile_model
@@ -45,11 +45,11 @@ FIT_PARAMETERS = (
     FitParameter("road", "curvature_1pm", 1.0, 0.01),
     FitParameter("road", "bend_length_m", 1.0, 1e5),
     FitParameter("road", "width_m", 1.0, 1.0),
-    FitParameter("preference", "offset_m", 1.0, 1.0),
-    FitParameter("level", "spread", 0.7, 1.2),
-    FitParameter("level", "sway_weight", 0.7, 0.6),
-    FitParameter("level", "turning_weight", 0.7, 0.6),
-    FitParameter("level", "usual_error", 0.2, 2.0),
+    FitParameter("level", "spread", 0.5, 1.2),
+    FitParameter("bank", "frequency_radps", 0.4, 1.4),
+    FitParameter("bank", "damping_ratio", 0.4, 1.2),
+    FitParameter("bank", "lateral_speed_mps", 0.4, 0.5),
+    FitParameter("bank", "preference_m", 0.4, 1.0),
     FitParameter("adaptation", "noise_margin", 0.7, 20.0),
 )
 ROUNDS = JACOBIANS * (len(FIT_PARAMETERS) + STEPS_PER_JACOBIAN) + 1
@@ -64,8 +64,7 @@ def refine(model: Model, policy: Policy, drives: Sequence[Drive], on_round: Call
 
     def log_odds_at(point: Floats) -> Floats:
         trial = _turned(model, point)
-        tables = policy._replace(stationary_variance=tabulate_stationary_variance(trial, policy.steering))
-        compiled = compile_model(trial, tables, new_rollout(policy, TRAJECTORIES, HORIZON_S, 0))
+        compiled = compile_model(trial, policy, new_rollout(policy, TRAJECTORIES, HORIZON_S, 0))
         found = logit(np.concatenate([hazards(trial, compiled, one) for one in questions]))
         on_round()
         return found

@@ -4,19 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lanerisk.driver.bank import usual_loop
 from lanerisk.driver.dynamics import STEP_S, Loop, Shocks, advance, look, perceived_state, steering_rate
 from lanerisk.driver.gaze_hmm import REGIONS, GazeHmm, gaze_hmm_of
-from lanerisk.driver.noise_scale import (
-    ACTIVITY,
-    STEADY,
-    NoiseScaleLaw,
-    law_of,
-    noise_scale_now,
-    note_activity,
-    start_activity,
-)
-from lanerisk.driver.parameters import Model
-from lanerisk.driver.policy import Policy, on_road_next_at, stationary_variance_at, steering_at
+from lanerisk.driver.parameters import BankPrior, Model
+from lanerisk.driver.policy import SPEEDS_MPS, Policy, on_road_next_at, steering_at
 from lanerisk.driver.state import State
 from lanerisk.jit.algebra import Vector, dot
 from lanerisk.jit.decorators import Floats, Integers, Mask, entry, inlined
@@ -45,8 +37,6 @@ class Runs(NamedTuple):
     disturbances: Floats
     """ε, and the steering rate's noise in standard deviations."""
     preferred_m: Floats
-    law: NoiseScaleLaw = STEADY
-    """How the noise follows the driver's own recent activity."""
 
 
 def model_drive(
@@ -58,12 +48,26 @@ def model_drive(
 ) -> Truth:
     steps, gaze_hmm = len(course.speed_mps), gaze_hmm_of(model)
     modes = draw_gaze(policy, gaze_hmm, course.speed_mps, 1, 0, generator)[0]
-    scales = np.exp(model.level.spread * wander(generator, steps, SCALE_MEMORY_S / STEP_S))
-    preferred_m = model.preference.offset_m * wander(generator, steps, model.preference.memory_s / STEP_S)
-    disturbances = scales[:, None] * draw_disturbances(model, generator, steps)
-    runs = Runs(modes[None] >= 0, disturbances[None], preferred_m[None], law_of(model.level))
+    prior = model.bank or BankPrior(spread=model.level.spread)
+    scales = np.exp(min(prior.spread, model.level.spread) * wander(generator, steps, SCALE_MEMORY_S / STEP_S))
+    preferred_m = prior.preference_m * wander(generator, steps, prior.preference_memory_s / STEP_S)
+    policy, disturbances = usual_driver(model, policy, course.speed_mps, generator)
+    disturbances *= scales[:, None]
+    runs = Runs(modes[None] >= 0, disturbances[None], preferred_m[None])
     car = steer(policy, two_point, model.steering_gain, course, np.zeros(5), runs)[0]
     return Truth(course, _regions(model, gaze_hmm, modes, generator), car, model.steering_gain)
+
+
+def usual_driver(
+    model: Model, policy: Policy, speeds_mps: Floats, generator: np.random.Generator
+) -> tuple[Policy, Floats]:
+    """The policy and disturbances at the centre of the bank's prior, or else the model's own."""
+    if not model.bank:
+        return policy, draw_disturbances(model, generator, len(speeds_mps))
+    gains, motor_noise_radps = usual_loop(model, SPEEDS_MPS).steering
+    steering = np.column_stack(np.broadcast_arrays(*gains, motor_noise_radps))
+    spreads = np.column_stack(np.broadcast_arrays(*usual_loop(model, speeds_mps).disturbance, 1.0))
+    return policy._replace(steering=steering), generator.standard_normal(spreads.shape) * spreads
 
 
 def draw_disturbances(model: Model, generator: np.random.Generator, *shape: int) -> Floats:
@@ -109,34 +113,25 @@ def steer(
 ) -> Floats:
     """[run, step]: the columns of Truth.car, which are also those of `start`."""
     cars = np.empty((*runs.is_away.shape, 5))
-    activities = np.zeros(len(cars), ACTIVITY)
-    for run, activity in enumerate(activities):
-        start_activity(activity)
+    for run in range(len(cars)):
         state = State(start[0], start[1], start[2], start[3], start[4], 0.0)
         for step, speed_mps in enumerate(course.speed_mps):
             state = look(State(*state[:5], runs.preferred_m[run, step]), 1.0 * runs.is_away[run, step])
             for column in range(5):
                 cars[run, step, column] = state[column]
             noise, curvature = runs.disturbances[run, step], course.curvature_1pm[step]
-            scale, missed_rad = 1.0, 0.0
-            if runs.law.sway_weight or runs.law.turning_weight:
-                usual, is_watching = stationary_variance_at(policy, speed_mps), not runs.is_away[run, step]
-                turning_rad = state.steering_rad + curvature / gain
-                note_activity(activity, runs.law, state.heading_rad**2, turning_rad, usual, is_watching)
-                scale = noise_scale_now(activity, runs.law)
+            missed_rad = 0.0
             loop = Loop(speed_mps, gain, steering_at(policy, speed_mps), (1.0, 1.0, 1.0))
             if two_point is None:
-                rate = steering_rate(state, loop.steering, scale * noise[3])
+                rate = steering_rate(state, loop.steering, noise[3])
             else:
                 cues = two_point_cues(
                     perceived_state(state), curvature, course.width_m[step], gain, two_point.is_helped
                 )
-                rate = dot(two_point.gains, cues) + two_point.motor_noise_radps * scale * noise[3]
+                rate = dot(two_point.gains, cues) + two_point.motor_noise_radps * noise[3]
                 if not two_point.is_helped:
                     missed_rad = (curvature - course.curvature_1pm[min(step + 1, cars.shape[1] - 1)]) / gain
-            state = advance(
-                state, loop, rate, Shocks(0.0, noise[0], noise[1], noise[2] + missed_rad / scale), scale
-            )
+            state = advance(state, loop, rate, Shocks(0.0, noise[0], noise[1], noise[2] + missed_rad), 1.0)
     return cars
 
 

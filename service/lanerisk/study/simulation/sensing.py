@@ -9,7 +9,7 @@ from lanerisk.driver.dynamics import STEP_S
 from lanerisk.driver.parameters import Sensors
 from lanerisk.jit.decorators import Floats
 from lanerisk.samples import SAMPLE, Quantity, Samples
-from lanerisk.study.simulation.truth import Truth
+from lanerisk.study.simulation.truth import Truth, wander
 
 SPEED_NOISE_MPS = 0.03
 STEERING_ZERO_RAD, YAW_RATE_ZERO_RADPS, HEADING_ZERO_RAD = 0.02, 0.005, 0.003
@@ -37,6 +37,9 @@ def sense(truth: Truth, sensors: Sensors, generator: np.random.Generator) -> lis
         return exact + generator.normal(0, zero) + generator.normal(0, noise, len(exact))
 
     speed_s, yaw_s, wheel_s, camera_s, eyes_s, controls_s = map(times, (25, 50, 50, 20, 30, 10))
+    if sensors.shared_line_m:
+        shared = wander(generator, len(steps_s), sensors.shared_line_memory_s / STEP_S)
+        offset_m = offset_m + sensors.shared_line_m * shared
     markings = {
         Quantity.LEFT_QUALITY: np.ones(len(camera_s)),
         Quantity.RIGHT_QUALITY: np.ones(len(camera_s)),
