@@ -1,7 +1,15 @@
-"""Where compiled code is kept."""
+"""Where compiled code is kept, and how compiling it is shown."""
 
 import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
+
+show_compiling: Callable[[], AbstractContextManager[Callable[[float], None]]] = partial(
+    nullcontext, lambda _: None
+)
+"""The command line puts a progress bar here, which advances by one for each compiled function."""
 
 
 def cache_folder() -> Path:

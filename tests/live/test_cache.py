@@ -1,8 +1,10 @@
 """The kernel cache in a vehicle: cut by the ignition, read-only, or left over from an earlier release."""
 
 import os
+import pty
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -53,3 +55,24 @@ def test_no_state_of_the_cache_stops_a_start_or_runs_old_code(start, tmp_path):
     (tmp_path / "callee.py").write_text(CALLEE.format(2))
     assert start() == "2 compiled"
     assert start(cache="caller.py/unwritable even for root") == "2 compiled"
+
+
+def test_a_terminal_shows_the_compiling_even_under_another_bar(start, tmp_path):
+    script = """
+from lanerisk import cache
+from lanerisk.cli.progress import progress
+cache.show_compiling = lambda: progress("Compiling", None)
+with progress("Replaying", 1):
+    import caller
+"""
+    screen, terminal = pty.openpty()
+    environment = os.environ | {"LANERISK_CACHE": str(tmp_path / "cache"), "TERM": "xterm"}
+    shown = b""
+    with subprocess.Popen([sys.executable, "-Bc", script], cwd=tmp_path, env=environment, stderr=terminal):
+        os.close(terminal)
+        with suppress(OSError):  # which is how a terminal ends
+            while more := os.read(screen, 65_536):
+                shown += more
+    os.close(screen)
+    assert b"Replaying" in shown
+    assert b"Compiling" in shown

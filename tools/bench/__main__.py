@@ -7,9 +7,10 @@ from importlib import import_module
 from rich.console import Console
 from rich.table import Table
 
-USUAL = "estimator", "api", "live", "bridge", "logs", "tables", "fitting", "display", "report", "lab"
+USUAL = "start", "estimator", "api", "live", "bridge", "logs", "tables", "fitting", "display", "report", "lab"
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed copy has its bytecode, as the baselines do
 for name in sys.argv[1:] or USUAL:
     table = Table("Measure", "Ours", "Baseline", "Ratio", "Target", "Met", title=name, title_justify="left")
     for *cells, met in import_module(f"bench.{name}").figures():

@@ -1,6 +1,7 @@
 """The roll-out and the whole cycle, beside a plain numba loop over 100 trajectories."""
 
 import io
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,11 +10,12 @@ import msgspec
 import numpy as np
 
 from bench.figure import Figure
+from bench.process import LANERISK, least_costs
 from lanerisk.config import Config
 from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.driver.policy import speed_rows
 from lanerisk.forecast.monte_carlo import count_departures
-from lanerisk.forecast.predictor import SITUATION, Predictor
+from lanerisk.forecast.predictor import COLUMNS, SITUATION, Predictor
 from lanerisk.jit.decorators import Record
 from lanerisk.outputs.columns import risk_table
 from lanerisk.outputs.csv_rows import write_rows
@@ -25,6 +27,7 @@ from lanerisk.study.simulation.truth import motorway
 
 KNOWN_ANSWERS = Path(__file__).parents[2] / "tests" / "data" / "known-answers"
 ESTIMATES, CYCLES, ROUNDS = 1000, 1500, 7
+TABLE_ROWS = 240_000
 
 
 def figures() -> Iterator[Figure]:
@@ -35,7 +38,10 @@ def figures() -> Iterator[Figure]:
     for name, setup in ("known-answers", known), ("shipped", shipped):
         p = Predictor(setup.model).predict(situations.repeat(ESTIMATES))["p_departure"].reshape(-1, ESTIMATES)
         gains = p.mean(1) * (1 - p.mean(1)) / 100 / p.var(1, ddof=1)  # counting is binomial
-        for which, gain, target in ("median", np.median(gains), 75), ("worst", gains.min(), 10):
+        for which, gain, target in (
+            ("median", np.median(gains), 75),
+            ("worst", gains.min(), 20 if setup is shipped else 10),
+        ):
             yield Figure(
                 f"Variance, {name} model, {which}",
                 "",
@@ -65,12 +71,26 @@ def figures() -> Iterator[Figure]:
         live,
         lambda: write_rows(risk_table(replay([samples], replay_monitors.pop()), 5), io.StringIO()),
     )
-    measures = ("One p_departure", 4), ("Live cycle with its JSON", 1), ("Replay cycle with its CSV row", 2)
+    measures = ("One p_departure", 12), ("Live cycle with its JSON", 1), ("Replay cycle with its CSV row", 2)
     for (measure, target), time_s in zip(measures, ours_s, strict=True):
         ours, plain = (f"{one / CYCLES * 1e6:.0f} µs" for one in (time_s, plain_s))
         yield Figure(
             measure, ours, plain, f"{plain_s / time_s:.1f}×", f"{target}×", plain_s / time_s >= target
         )
+    yield _predict(situations, plain_s / CYCLES)
+
+
+def _predict(situations: Record, plain_s: float) -> Figure:
+    """The whole command, with its start, on the situations with each number changed a little."""
+    values = np.resize(situations, TABLE_ROWS).view(float).reshape(TABLE_ROWS, -1)
+    values *= np.random.default_rng(2).uniform(0.99, 1.01, values.shape)
+    with tempfile.TemporaryDirectory() as folder:
+        table = Path(folder, "situations.csv")
+        np.savetxt(table, values, "%.5g", ",", header=",".join(COLUMNS), comments="")
+        (whole,) = least_costs([LANERISK, "predict", table, "--out", table.with_name("forecasts.csv")])
+    row_s = whole.cpu_s / TABLE_ROWS
+    cells = f"{row_s * 1e6:.0f} µs", f"{plain_s * 1e6:.0f} µs", f"{plain_s / row_s:.1f}×"
+    return Figure("A row of predict, from CSV to CSV", *cells, "10×", plain_s / row_s >= 10)
 
 
 def _plain(predictor: Predictor, situation: Record) -> Callable[[], int]:

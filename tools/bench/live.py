@@ -41,8 +41,8 @@ def figures() -> Iterator[Figure]:
     with _adapter(DURATION_S, 0) as device:
         bare = _measure([sys.executable, "-P", HERE / "bare_service.py", device, ADDRESS], DURATION_S)
     yield lateness("From a cycle's deadline to the subscriber, median", run, bare, 50)
-    yield lateness("From a cycle's deadline to the subscriber, p99", run, bare, 99, 2)
-    yield _figure("Share of a core", "%", 100 * run.core_share, 100 * bare.core_share, 3)
+    yield lateness("From a cycle's deadline to the subscriber, p99", run, bare, 99, 1.4)
+    yield _figure("Share of a core", "%", 100 * run.core_share, 100 * bare.core_share, 2)
     yield _figure("Memory", "MB", max(run.memory_mb), max(bare.memory_mb), 200)
     yield _figure("From the start to the first message", "s", run.first_message_s, bare.first_message_s, 2)
 

@@ -1,7 +1,7 @@
 """Whole replay against a script that only reads a log and decodes it, for every format.
 
 The bus carries 2,000 frames/s, a tenth of them a simulated drive. Each side is a process of its own,
-timed in CPU seconds from its start. LOG_MINUTES sets the length; the targets are for an hour.
+timed in CPU seconds from its start, on one core. LOG_MINUTES sets the length of candump and ASC.
 """
 
 import gzip
@@ -20,12 +20,13 @@ import can
 import numpy as np
 
 from bench.figure import Figure
+from bench.process import LANERISK, Cost, cost, least_costs
 
 FRAMES_PER_S = 2000
 MINUTES = float(os.environ.get("LOG_MINUTES", 60))
 OTHER_MINUTES = min(MINUTES, 10)
-"""For formats without a target, some of which python-can writes very slowly."""
-LANERISK = str(Path(sys.executable).with_name("lanerisk"))
+"""For the other formats, some of which python-can writes very slowly."""
+TARGETS = {"log": 6, "blf": 3, "trc": 3, "csv": 3}
 
 # python-can imports asammdf wherever it is installed. The baseline is spared that unless it reads MF4.
 BASELINE = """
@@ -53,18 +54,6 @@ with open(sys.argv[1]) as file:
             if decode := decoders.get(int(cells[id_at], 16)):
                 decode(bytes.fromhex(cells[data_at]), decode_choices=False)
 """
-# A child's peak memory starts from its parent's, so a small process stands between.
-METER = """
-import os, subprocess, sys
-_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-sys.exit(status != 0)
-"""
-
-
-class Cost(NamedTuple):
-    cpu_s: float
-    peak_mb: float
 
 
 class TextFormat(NamedTuple):
@@ -111,25 +100,35 @@ def figures() -> Iterator[Figure]:
         drive = folder / "drive.log"
         subprocess.run([LANERISK, "simulate", "--minutes", str(MINUTES), "--out", drive], check=True)
         for suffix in ("log", "asc", "log.gz", "blf", "trc", "csv", "mf4", *TEXT_FORMATS):
-            has_target = suffix in ("log", "asc")
-            minutes, path = MINUTES if has_target else OTHER_MINUTES, folder / f"busy.{suffix}"
-            _replay(_write(path, drive, 0.01))  # compiles
-            ours = _replay(_write(path, drive, minutes))
-            theirs = _read_only(path)
+            minutes, path = MINUTES if suffix in ("log", "asc") else OTHER_MINUTES, folder / f"busy.{suffix}"
+            cost(*_replay(_write(path, drive, 0.01)))  # compiles
+            target = TARGETS.get(suffix)
+            _write(path, drive, minutes)
+            ours, theirs = least_costs(_replay(path), _read_only(path), turns=3 if target else 1)
             ratio = theirs.cpu_s / ours.cpu_s
-            cells = f"{ours.cpu_s:.1f} s", f"{theirs.cpu_s:.1f} s", f"{ratio:.1f}"
-            target = ("2", ratio >= 2) if has_target else ("", None)
-            yield Figure(f"Replay of {minutes:g} min, .{suffix}", *cells, *target)
+            cells = f"{ours.cpu_s:.2f} s", f"{theirs.cpu_s:.2f} s", f"{ratio:.1f}×"
+            verdict = (f"{target}×", ratio >= target) if target else ("", None)
+            yield Figure(f"Replay of {minutes:g} min, .{suffix}", *cells, *verdict)
             if suffix == "log":
                 yield _memory(path, ours)
+                yield _table(path, "busy log")
             path.unlink()
+        yield _table(drive, "log of wanted frames alone")
 
 
-def _read_only(path: Path) -> Cost:
-    dbc, text_format = str(files("lanerisk_dbc") / "lanerisk.dbc"), _text_format(path)
+def _table(log: Path, kind: str) -> Figure:
+    table = log.with_name("table.csv")
+    cost(LANERISK, "decode", log, "--out", table)
+    ours, theirs = least_costs(_replay(table), _replay(log))
+    cells = f"{ours.cpu_s:.2f} s", f"{theirs.cpu_s:.2f} s", f"{ours.cpu_s / theirs.cpu_s:.2f} of the time"
+    return Figure(f"Replay of a signal table, against its {kind}", *cells, "1", ours.cpu_s <= theirs.cpu_s)
+
+
+def _read_only(path: Path) -> list[object]:
+    dbc, text_format = files("lanerisk_dbc") / "lanerisk.dbc", _text_format(path)
     if not text_format:
-        return _cost(sys.executable, "-c", BASELINE, path, dbc)
-    return _cost(sys.executable, "-c", PLAIN_BASELINE, path, dbc, *text_format.columns)
+        return [sys.executable, "-c", BASELINE, path, dbc]
+    return [sys.executable, "-c", PLAIN_BASELINE, path, dbc, *text_format.columns]
 
 
 def _text_format(path: Path) -> TextFormat | None:
@@ -142,7 +141,7 @@ def _memory(path: Path, once: Cost) -> Figure:
     longer = path.with_name("longer.log.gz")
     with longer.open("wb") as file:
         file.writelines([packed] * 10)
-    peak_mb = _replay(longer).peak_mb
+    peak_mb = cost(*_replay(longer)).peak_mb
     longer.unlink()
     cells = f"{peak_mb:.0f} MB", f"{once.peak_mb:.0f} MB", f"{peak_mb / once.peak_mb:.2f}"
     return Figure(
@@ -189,10 +188,5 @@ def _busy_bus(drive: Path, minutes: float) -> Iterator[can.Message]:
         yield wanted
 
 
-def _replay(path: Path) -> Cost:
-    return _cost(LANERISK, "replay", path, "--out", path.with_name("risk.csv"))
-
-
-def _cost(*command: str | Path) -> Cost:
-    done = subprocess.run([sys.executable, "-c", METER, *command], check=True, stdout=subprocess.PIPE)
-    return Cost(*map(float, done.stdout.split()))
+def _replay(path: Path) -> list[object]:
+    return [LANERISK, "replay", path, "--out", path.with_name("risk.csv")]

@@ -13,7 +13,9 @@ from typing import Annotated
 
 import typer
 
+from lanerisk import cache
 from lanerisk.cli.process import run_program
+from lanerisk.cli.progress import AboveTheBars, progress
 
 _NOT_COMMANDS = {"main", "options", "process", "progress"}
 
@@ -48,6 +50,7 @@ def new_app(asked: Sequence[str]) -> typer.Typer:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are tiny, and idle threads spin
-    logging.basicConfig(format="%(message)s")
+    logging.basicConfig(format="%(message)s", handlers=[AboveTheBars()])
     logging.getLogger("lanerisk").setLevel(logging.INFO)
+    cache.show_compiling = lambda: progress("Compiling functions", None)
     run_program("lanerisk", lambda: new_app(sys.argv[1:2])())

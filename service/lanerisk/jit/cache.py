@@ -18,6 +18,7 @@ from numba.core import caching
 from numba.core.runtime import rtsys
 
 from lanerisk.cache import cache_folder
+from lanerisk.jit.progress import announce_compilation
 
 _IMPORT_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from ([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
@@ -93,7 +94,7 @@ class Cache(caching.FunctionCache):
             self._store(self.flush)
             compiled = None
         if compiled is None:
-            _announce_compilation()
+            announce_compilation()
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -104,8 +105,3 @@ class Cache(caching.FunctionCache):
             write()
         except Exception as error:  # a read-only folder, or a damaged index that cannot be replaced
             log.warning("Cannot keep compiled code (%s). Set LANERISK_CACHE to a writable folder.", error)
-
-
-@functools.cache
-def _announce_compilation() -> None:
-    log.info("Compiling for this processor. That happens once, and takes up to a minute.")

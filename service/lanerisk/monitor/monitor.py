@@ -10,10 +10,11 @@ from lanerisk.driver.parameters import Model
 from lanerisk.driver.policy import Policy
 from lanerisk.forecast.conditional import PATH_POINTS_PER_S, new_rollout
 from lanerisk.jit.decorators import Floats
+from lanerisk.jit.dispatch import with_fixed_types
 from lanerisk.message import Path, Risk
 from lanerisk.monitor.calibration import Calibration, apply_calibration, read_calibration
 from lanerisk.monitor.compiled_model import compile_model
-from lanerisk.monitor.cycle import Outcomes, new_outcomes
+from lanerisk.monitor.cycle import Outcomes, new_outcomes, run_cycles
 from lanerisk.monitor.diagnostics.timeout import keep_expecting
 from lanerisk.monitor.parallel import MOST_CORES, run_shared
 from lanerisk.monitor.state import new_monitor_state
@@ -62,6 +63,7 @@ class Monitor:
         self._first_calibration = calibration
         self._next_cycle: int | None = None
         self._seq = 0
+        self._run_one = with_fixed_types(run_cycles)
         self._start_afresh()
 
     def warm_up(self) -> None:
@@ -99,9 +101,11 @@ class Monitor:
     def _run(self, samples: Samples, first_cycle: int, count: int, missed: int) -> Outcomes:
         cycles = np.arange(first_cycle, first_cycle + count)
         outcomes = new_outcomes(cycles, self._vehicle.width_m, self.compiled_models[0].rollout, self._paths)
-        run_shared(
-            outcomes, self.state, self.compiled_models, np.ascontiguousarray(samples), first_cycle - missed
-        )
+        samples, models = np.ascontiguousarray(samples, SAMPLE), self.compiled_models
+        if count > 1:
+            run_shared(outcomes, self.state, models, samples, first_cycle - missed)
+        else:
+            self._run_one(outcomes, self.state, models[0], samples, first_cycle - missed)
         return outcomes
 
     def _risk(self, outcome: tuple[Any, ...], by_second: list[float]) -> Risk:

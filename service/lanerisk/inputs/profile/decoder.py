@@ -4,11 +4,12 @@ from itertools import accumulate
 
 import numpy as np
 
-from lanerisk.inputs.frames import Frames, bus_label, bus_name, id_text
+from lanerisk.inputs.frames import FRAME, Frames, bus_label, bus_name, id_text
 from lanerisk.inputs.profile.decoder_kernel import FIELD, MESSAGE, NONE, OUTPUT, decode
 from lanerisk.inputs.profile.formula import READING, STEP
 from lanerisk.inputs.profile.loader import Profile
 from lanerisk.inputs.profile.rules import Address, Rule, SignalSource
+from lanerisk.jit.dispatch import with_fixed_types
 from lanerisk.samples import SAMPLE, Quantity, Samples
 
 _Row = tuple[int, ...]
@@ -33,11 +34,13 @@ class Decoder:
         self._most_per_frame = len(outputs)
         self._samples = np.empty(0, SAMPLE)
         self._frames_seen = 0
+        self._decode = with_fixed_types(decode)
 
     def decode(self, frames: Frames) -> Samples:
         if len(self._samples) < (room := len(frames) * self._most_per_frame):
             self._samples = np.empty(room, SAMPLE)
-        count = decode(frames, self._frames_seen, *self._state, self._samples)
+        frames = np.ascontiguousarray(frames, FRAME)
+        count = self._decode(frames, self._frames_seen, *self._state, self._samples)
         self._frames_seen += len(frames)
         return np.frombuffer(bytearray(self._samples[:count].view(np.uint8).data), SAMPLE)
 
