@@ -9,7 +9,7 @@ from lanerisk.driver.parameters import Reward
 from lanerisk.driver.policy import speed_rows
 from lanerisk.study.learning import ioc
 from lanerisk.study.learning.baseline import fit_logistic_gaze, fit_two_point
-from lanerisk.study.learning.em import Motion
+from lanerisk.study.learning.motion import Motion
 from lanerisk.study.learning.snippets import cut_snippets
 from lanerisk.study.scoring.protocols import gaze_divergences
 from lanerisk.study.simulation.driver import TwoPoint
@@ -22,7 +22,7 @@ def exact_snippets(minutes, two_point=None):
     means = np.c_[truth.car[:, :3], np.diff(truth.car[:, 2], append=0) * 25]
     speed, curvature, width = truth.course
     certain = np.broadcast_to(0.0, (len(steps), 4, 4))
-    return cut_snippets([Motion(speed, away, curvature, width, means, certain, truth.car[:, 3:])])
+    return cut_snippets([Motion(speed, away, curvature, width, means, certain, truth.car[:, 3:], 0 * means)])
 
 
 @pytest.fixture(scope="module")

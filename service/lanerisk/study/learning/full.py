@@ -28,7 +28,10 @@ def fit_full(drives: Sequence[Drive], advance: Callable[[float], None] = lambda 
 
 
 def fit_beyond(model: Model, drives: Sequence[Drive], advance: Callable[[float], None]) -> Model:
-    """What is 0 in the given model stays switched off."""
+    """What is 0 in the given model stays switched off, and gaze modes that it has are kept."""
+    if model.gaze:
+        advance(2 * _GAZE_ROUNDS / _ROUNDS)
+        return refine.refine(model, tabulate(model), drives, lambda: advance(1 / _ROUNDS))
     policy = tabulate(model)
     dwells = np.concatenate([find_dwells(outcomes) for outcomes in watch(model, drives)])
     model = fit_modes(model, policy, dwells)

@@ -1,18 +1,20 @@
-"""The car and its sensors as a linear system, for the smoother.
+"""The car, its road and its sensors as a linear system, for the smoother.
 
-The steering rate is not measured. It is taken as linear feedback plus white noise, which assumes
-neither the paper's driver nor the baseline's.
+The steering rate is not measured. It is taken as linear feedback on the perceived state plus white noise,
+which assumes neither the paper's driver nor the baseline's.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.driver.dynamics import car_step
+from lanerisk.driver.dynamics import STEP_S, Loop, Shocks, Steering, steering_rate, step
+from lanerisk.driver.state import HEADING, HEADING_ERROR, OFFSET, OFFSET_ERROR, STEERING, State
 from lanerisk.estimation.measurements import (
     CURVATURE_SENSOR,
     HEADING_SENSOR,
     LEFT_LINE,
+    MEASUREMENTS,
     RIGHT_LINE,
     SENSOR_COUNT,
     STEERING_SENSOR,
@@ -21,55 +23,107 @@ from lanerisk.estimation.measurements import (
 from lanerisk.jit.decorators import Floats
 from lanerisk.study.learning.rts import System
 
-Y, PHI, ALPHA, KAPPA, WIDTH, STEERING_ZERO, YAW_RATE_ZERO, HEADING_ZERO = range(8)
-SIZE, SHOCKS = 8, 5
-"""The first five variables each have a shock. That of α is on the steering rate."""
-FIRST_SD = np.array([1.0, 0.05, 0.1, 5e-3, 5.0, 0.1, 0.02, 0.015])
+# The state begins as `State` does, with the car and the perception error. These follow, and then the shocks.
+CURVATURE, CURVATURE_RATE, LANE_WIDTH, CAMERA_ERROR, _STEERING_BIAS, _YAW_RATE_BIAS, _HEADING_BIAS = range(
+    5, 12
+)
+_MOTOR, _PUSH, _TURN, _KINK, _BEND, _WIDEN, _WANDER, _JITTER = range(12, 20)
+SIZE, _UNIT = 12, np.eye(20)
+USUAL_SPEED_MPS = 27.0
+FEEDBACK_POWERS = 0, 2 / 3, 3 / 4
+"""How the gains on y, φ and α grow with speed, roughly as an optimal driver's do."""
+BEND_S = 10.0
+"""How long the curvature keeps changing one way."""
 
 
 class Kinematics(NamedTuple):
-    nominal_gain: float
-    """α is counted as on a car with this steering gain."""
+    """What is estimated, and where the search starts. Noises are standard deviations in a step or sample."""
+
+    motor_noise_radps: float = 0.07
+    offset_noise_m: float = 0.002
+    heading_noise_rad: float = 5e-4
+    curvature_noise_1pm: float = 5e-6
+    curvature_rate_noise_1pms: float = 5e-6
+    width_noise_m: float = 0.002
+    shared_jitter_m: float = 0.01
+    """The camera's error that moves both markings alike, and is new in each sample."""
+    shared_wander_m: float = 0.01
+    """The same, where it lasts for `shared_memory_s`."""
+    line_m: float = 0.03
+    heading_rad: float = 0.002
+    curvature_1pm: float = 1e-4
+    steering_rad: float = 0.002
+    yaw_rate_radps: float = 0.003
+
+    shared_memory_s: float = 0.4
+    offset_feedback: float = 0.04
+    heading_feedback: float = 4.0
+    steering_feedback: float = 2.0
     steering_scale: float = 1.0
-    """What the steering sensor reads for each radian of α."""
-    shock_sd: Floats = np.array([0.002, 5e-4, 0.07, 3e-5, 0.005])
-    sensor_sd: Floats = np.array([0.03, 0.03, 0.002, 1e-4, 0.002, 0.003])
-    feedback: Floats = np.array([-0.04, -4.0, -2.0])
-
-    @property
-    def steering_gain(self) -> float:
-        return self.nominal_gain / self.steering_scale
+    """What the steering sensor reads for each radian of α, which is counted as on the nominal car."""
+    bend_lag: float = 0.0
+    """The share of a change of curvature that the driver leaves to feedback, not steering for it at once."""
 
 
-def linear_system(kinematics: Kinematics, speed_mps: Floats, counts: Floats, phases: Floats) -> System:
-    """`counts` says how many samples each reading averages, and `phases` how far into the step they lie."""
-    gain, scale, shape = kinematics.nominal_gain, kinematics.steering_scale, speed_mps.shape
-    a, b = car_step(speed_mps, gain)
-    transitions, effects = (
-        np.tile(np.eye(SIZE), (*shape, 1, 1)),
-        np.tile(np.eye(SIZE, SHOCKS), (*shape, 1, 1)),
+NOISES = Kinematics._fields[:13]
+
+
+def linear_system(kinematics: Kinematics, gain: float, speeds_mps: Floats, eyes_off: Floats) -> System:
+    """A regime is a speed, and the gaze at the step's end. Each variable below is its row of a matrix."""
+    k, speed_mps = kinematics, speeds_mps[:, None]
+    disturbance = k.offset_noise_m, k.heading_noise_rad, 0.0
+    loop = Loop(speed_mps, gain, _steering(k, speed_mps), disturbance)
+    driver = step(State(*_UNIT[:5]), loop, Shocks(*_UNIT[[_MOTOR, _PUSH, _TURN]]), 1.0, eyes_off[:, None])
+    bend_1pm = STEP_S * _UNIT[CURVATURE_RATE] + k.curvature_noise_1pm * _UNIT[_KINK]
+    kept = np.exp(-STEP_S / k.shared_memory_s)
+
+    moves = np.tile(_UNIT[:SIZE], (len(speeds_mps), 1, 1))
+    moves[:, :5] = np.stack(driver[:5], axis=1)
+    moves[:, STEERING] -= k.bend_lag * bend_1pm / gain
+    moves[:, CURVATURE] += bend_1pm
+    moves[:, CURVATURE_RATE, [CURVATURE_RATE, _BEND]] = 1 - STEP_S / BEND_S, k.curvature_rate_noise_1pms
+    moves[:, LANE_WIDTH, _WIDEN] = k.width_noise_m
+    moves[:, CAMERA_ERROR, [CAMERA_ERROR, _WANDER]] = kept, k.shared_wander_m * np.sqrt(1 - kept**2)
+
+    seen_offset = _UNIT[OFFSET] + _UNIT[CAMERA_ERROR] + k.shared_jitter_m * _UNIT[_JITTER]
+    wheel = _UNIT[STEERING] + _UNIT[CURVATURE] / gain
+    h = np.empty((len(speeds_mps), SENSOR_COUNT, len(_UNIT)))
+    h[:, LEFT_LINE] = _UNIT[LANE_WIDTH] / 2 - seen_offset
+    h[:, RIGHT_LINE] = -_UNIT[LANE_WIDTH] / 2 - seen_offset
+    h[:, HEADING_SENSOR] = _UNIT[HEADING] + _UNIT[_HEADING_BIAS]
+    h[:, CURVATURE_SENSOR] = _UNIT[CURVATURE]
+    h[:, STEERING_SENSOR] = k.steering_scale * wheel + _UNIT[_STEERING_BIAS]
+    h[:, YAW_RATE_SENSOR] = gain * speed_mps * wheel + _UNIT[_YAW_RATE_BIAS]
+    h_at_end = h[..., :SIZE] @ moves + h @ np.diag(np.arange(len(_UNIT)) >= SIZE)
+
+    sensor_sd = np.array([getattr(k, measurement.noise) for measurement in MEASUREMENTS])
+    return System(_first_variances(k), moves, np.stack([h, h_at_end], axis=1), sensor_sd**2)
+
+
+def motion_of_state(kinematics: Kinematics, speeds_mps: Floats) -> Floats:
+    """[speed]: the matrix from a step's state and shocks to y, φ, α and the steering rate."""
+    matrices = np.tile(_UNIT[:4], (len(speeds_mps), 1, 1))
+    steering = _steering(kinematics, speeds_mps[:, None])
+    matrices[:, 3] = steering_rate(State(*_UNIT[:5]), steering, _UNIT[_MOTOR])
+    return matrices
+
+
+def _first_variances(k: Kinematics) -> tuple[float, ...]:
+    """Stationary, where the estimates say what that is. Too wide a start would bias them in every segment."""
+    sd = np.ones(len(_UNIT))
+    sd[[HEADING, OFFSET_ERROR, HEADING_ERROR, LANE_WIDTH]] = 0.02, 0.0, 0.0, 5.0
+    sd[[_STEERING_BIAS, _YAW_RATE_BIAS, _HEADING_BIAS]] = 0.1, 0.02, 0.015
+    sd[STEERING] = k.motor_noise_radps * np.sqrt(STEP_S / k.steering_feedback)
+    sd[CURVATURE] = 3e-3 / k.steering_scale  # a bend that only the wheel shows says nothing of the scale
+    sd[CURVATURE_RATE] = k.curvature_rate_noise_1pms * np.sqrt(BEND_S / STEP_S / 2)
+    sd[CAMERA_ERROR] = k.shared_wander_m
+    return tuple((sd**2).tolist())
+
+
+def _steering(kinematics: Kinematics, speed_mps: Floats) -> Steering:
+    usual = kinematics.offset_feedback, kinematics.heading_feedback, kinematics.steering_feedback
+    gains = (
+        -gain * (speed_mps / USUAL_SPEED_MPS) ** power
+        for gain, power in zip(usual, FEEDBACK_POWERS, strict=True)
     )
-    for row in range(3):
-        effects[..., row, ALPHA] = b[row]
-        for column in range(3):
-            transitions[..., row, column] = a[row][column] + b[row] * kinematics.feedback[column]
-
-    h = np.zeros((*shape, SENSOR_COUNT, SIZE))
-    h[..., LEFT_LINE, [Y, WIDTH]] = -1, 0.5
-    h[..., RIGHT_LINE, [Y, WIDTH]] = -1, -0.5
-    h[..., HEADING_SENSOR, [PHI, HEADING_ZERO]] = h[..., CURVATURE_SENSOR, KAPPA] = 1
-    h[..., STEERING_SENSOR, [ALPHA, KAPPA, STEERING_ZERO]] = scale, scale / gain, 1
-    h[..., YAW_RATE_SENSOR, [ALPHA, KAPPA]] = speed_mps[..., None] * (gain, 1)
-    h[..., YAW_RATE_SENSOR, YAW_RATE_ZERO] = 1
-    moves = np.concatenate([transitions, effects * kinematics.shock_sd], axis=-1)
-    sensitivities = phases[..., None] * (h @ moves)
-    sensitivities[..., :SIZE] += (1 - phases[..., None]) * h
-    return System(FIRST_SD**2, moves, sensitivities, kinematics.sensor_sd**2 / counts)
-
-
-def motion_of_state(kinematics: Kinematics) -> Floats:
-    """The matrix from a step's state and shocks to y, φ, α and the steering rate."""
-    matrix = np.eye(4, SIZE + SHOCKS)
-    matrix[3] = 0
-    matrix[3, :3], matrix[3, SIZE + ALPHA] = kinematics.feedback, kinematics.shock_sd[ALPHA]
-    return matrix
+    return Steering(tuple(gains), kinematics.motor_noise_radps)

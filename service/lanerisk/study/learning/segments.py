@@ -44,7 +44,7 @@ def find_segments(drive: Drive) -> Iterator[Segment]:
 def _binned(drive: Drive, quantity: Quantity) -> Floats:
     """Interpolating would smooth a sensor's noise, which would then pass for the car's own motion."""
     times_s, values = drive.readings(quantity)
-    steps = times_s * STEPS_PER_S - drive.cycles[0]
+    steps = times_s * STEPS_PER_S - drive.cycles[0] + 1e-4  # a sample on the grid starts its step
     kept = np.isfinite(values) & (steps >= 0) & (steps < len(drive.cycles))
     steps, values = steps[kept], values[kept]
     if len(values) > 1:

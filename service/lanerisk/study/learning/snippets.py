@@ -7,7 +7,7 @@ import numpy as np
 
 from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.jit.decorators import Floats, Integers, Mask
-from lanerisk.study.learning.em import Motion
+from lanerisk.study.learning.motion import Motion
 
 STEPS = 5 * STEPS_PER_S
 LONGEST_GLANCE_STEPS = 2 * STEPS
@@ -23,28 +23,30 @@ class Snippets(NamedTuple):
     width_m: Floats
     means: Floats
     gaps: Floats
+    bend_response: Floats
     first_covariance: Floats
     total_covariance: Floats
     segment: Integers
+    has_gaze: Mask
+    """Where it has none, `eyes_off_steps` is 0."""
 
     def chosen(self, mask: Mask) -> "Snippets":
         fields: list[Any] = [field[mask] for field in self]
         return Snippets(*fields)
 
 
-def cut_snippets(motions: Sequence[Motion]) -> Snippets | None:
-    """None if gaze is nowhere known for a whole snippet."""
+def cut_snippets(motions: Sequence[Motion]) -> Snippets:
     rows = []
     for segment, motion in enumerate(motions):
         for first in range(0, len(motion.speed_mps) - STEPS, STEPS // 2):
             steps, gaze = slice(first, first + STEPS), motion.eyes_off_steps[first : first + STEPS + 1]
-            if np.isfinite(gaze).all():
-                gaze = np.minimum(gaze, STEPS + np.arange(STEPS + 1)).astype(int)
-                road = motion.curvature_1pm[steps], motion.width_m[steps]
-                covariances = motion.covariances[first], motion.covariances[steps].sum(0)
-                car = motion.means[steps], motion.gaps[steps]
-                rows.append((motion.speed_mps[steps], gaze, *road, *car, *covariances, segment))
-    return Snippets(*map(np.array, zip(*rows, strict=True))) if rows else None
+            has_gaze = np.isfinite(gaze).all()
+            gaze = np.fmin(np.where(has_gaze, gaze, 0), STEPS + np.arange(STEPS + 1)).astype(int)
+            road = motion.curvature_1pm[steps], motion.width_m[steps]
+            covariances = motion.covariances[first], motion.covariances[steps].sum(0)
+            car = motion.means[steps], motion.gaps[steps], motion.bend_response[steps]
+            rows.append((motion.speed_mps[steps], gaze, *road, *car, *covariances, segment, has_gaze))
+    return Snippets(*map(np.array, zip(*rows, strict=True)))
 
 
 def step_gaze(chances: Floats, on_road_next: Floats) -> Floats:

@@ -48,11 +48,11 @@ class _Trial(NamedTuple):
 
 def run_protocols(model: Model, snippets: Snippets, on_fit: Callable[[], None]) -> list[Comparison]:
     """The model gives the steering gain and noise, which both methods share, as in the paper."""
-    generator = np.random.default_rng(0)
+    generator, snippets = np.random.default_rng(0), snippets.chosen(snippets.has_gaze)
     segments, index = np.unique(snippets.segment, return_inverse=True)
     if len(segments) < 4 * SPEED_BANDS:
         raise InputError(
-            f"The protocols need {4 * SPEED_BANDS} stretches of lane keeping, not {len(segments)}."
+            f"The protocols need {4 * SPEED_BANDS} stretches of lane keeping with gaze, not {len(segments)}."
         )
     speeds_mps = np.bincount(index, snippets.speed_mps.mean(1)) / np.bincount(index)
     bands = speeds_mps.argsort().argsort() * SPEED_BANDS // len(segments)
