@@ -11,7 +11,7 @@ def with_fixed_types(entry: Any) -> Callable[..., Any]:
 
     numba otherwise works the types out at each call, which with cold caches takes as long as a whole cycle.
     """
-    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+    if numba.config.DISABLE_JIT:
         return entry
     compiled = None
 
