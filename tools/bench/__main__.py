@@ -7,7 +7,20 @@ from importlib import import_module
 from rich.console import Console
 from rich.table import Table
 
-USUAL = "start", "estimator", "api", "live", "bridge", "logs", "tables", "fitting", "display", "report", "lab"
+USUAL = (
+    "start",
+    "estimator",
+    "api",
+    "live",
+    "bridge",
+    "logs",
+    "tables",
+    "fitting",
+    "display",
+    "report",
+    "study",
+    "lab",
+)
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed copy has its bytecode, as the baselines do

@@ -16,9 +16,9 @@ RUNS = 3
 def figures() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         log, page, table = (Path(folder, name) for name in ("hour.log", "hour.html", "hour.csv"))
-        _run("simulate", "--minutes", "60", "--seed", "41", "--out", log)
-        wall_s, cpu_s = min(_run("report", log, "--out", page) for _ in range(RUNS))
-        replay_s, replay_cpu_s = min(_run("replay", log, "--out", table) for _ in range(RUNS))
+        timed("simulate", "--minutes", "60", "--seed", "41", "--out", log)
+        wall_s, cpu_s = min(timed("report", log, "--out", page) for _ in range(RUNS))
+        replay_s, replay_cpu_s = min(timed("replay", log, "--out", table) for _ in range(RUNS))
         size_mb = page.stat().st_size / 1e6
     yield Figure(
         "Report of an hour", f"{wall_s:.1f} s", f"{replay_s:.1f} s, replay", "", "< 10 s", wall_s < 10
@@ -27,7 +27,7 @@ def figures() -> Iterator[Figure]:
     yield Figure("Its size", f"{size_mb:.1f} MB", target="< 5 MB", met=size_mb < 5)
 
 
-def _run(*arguments: str | Path) -> tuple[float, float]:
+def timed(*arguments: str | Path) -> tuple[float, float]:
     """Wall and CPU seconds."""
     start_s, start_cpu_s = time.perf_counter(), _children_cpu_s()
     subprocess.run([Path(sys.executable).with_name("lanerisk"), *arguments], check=True, capture_output=True)

@@ -58,6 +58,5 @@ def analyse_study(
         join=join,
         scheduler=scheduler,
         force=force,
-        start_processes=False,
     )
     return Study(found)

@@ -132,7 +132,7 @@ def test_the_page_keeps_text_as_text_and_reads_at_every_size(folder, study):
         for width, scheme in (320, "light"), (768, "dark"), (1280, "light"):
             page.set_viewport_size({"width": width, "height": 800})
             page.emulate_media(color_scheme=scheme)
-            assert [fault for fault in page.evaluate(UNREADABLE_TEXT, 12) if "onerror" not in fault] == []
+            assert page.evaluate(UNREADABLE_TEXT, 12) == []
 
 
 def filled(time_s):

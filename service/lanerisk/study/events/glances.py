@@ -89,7 +89,7 @@ def lost_gaze(signals: Signals) -> Mask:
     is_lost = ~(regions[latest] > Gaze.UNKNOWN)
     if Quantity.GAZE not in signals.vehicle.sent_on_change:
         intervals_s = np.diff(times_s, append=np.inf)
-        period_s = np.median(intervals_s[:-1])
+        period_s = float(np.median(intervals_s[:-1]))
         is_lost |= (intervals_s[latest] > period_s + max(period_s, SHORTEST_LOOK_S)) & (
             grid_s - times_s[latest] >= period_s
         )

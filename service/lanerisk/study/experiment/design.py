@@ -99,7 +99,7 @@ def remark_on_data_loss(trials: Sequence[Trial]) -> None:
                     title,
                     100 * limit,
                     what,
-                    _listed(f"{one.participant} {one.condition} {one.number}" for one in poor),
+                    _listed(f"{one.participant} (trial {one.number} of {one.condition!r})" for one in poor),
                 )
 
 

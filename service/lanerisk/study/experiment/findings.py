@@ -38,9 +38,8 @@ class Findings(NamedTuple):
             ]
             differing = [row for row in tested if row.is_significant]
             lines += ["", f"{test.condition}: NHTSA glance test: {test.verdict}."]
-            lines += [
-                f"{len(differing)} of {counted(len(tested), 'measure')} differ from {self.conditions[0]}."
-            ]
+            share = f"{len(differing)} of {counted(len(tested), 'measure')}"
+            lines += [f"Significantly different from {self.conditions[0]}: {share}."]
             lines += [
                 f"  {row.measure:<28}{row.difference:>+9.3g}  ({row.low:.3g} to {row.high:.3g}), "
                 f"p = {row.p_value:.2g}"

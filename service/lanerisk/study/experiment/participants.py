@@ -40,7 +40,7 @@ def find_participants(
         raise unreadable(folder, error) from error
     participants = []
     for path in paths:
-        if is_result(path) or path.name.startswith((".", "__MACOSX")):
+        if path.name.startswith((".", "__MACOSX")) or is_result(path):
             continue
         if is_recording(path):
             log.warning("%s is left out, since it is in no participant's folder.", path)
@@ -52,9 +52,9 @@ def find_participants(
                     "%s is left out, since it holds no CAN log or signal table that can be read.", path
                 )
                 continue
-            files = [file for file in everything.files if not is_result(file)]
-            participants.append(Participant(path.name, _drives(path, files, setup, join)))
-    if not any(participant.drives for participant in participants):
+            if files := [file for file in everything.files if not is_result(file)]:
+                participants.append(Participant(path.name, _drives(path, files, setup, join)))
+    if not participants:
         raise InputError(f"{folder} holds no participant. Put each one's recordings in a sub-folder of it.")
     return participants
 

@@ -35,12 +35,12 @@ def run_study(
     setup: Setup,
     progress: Callable[[str, float], AbstractContextManager[Callable[[float], None]]],
     *,
-    out: Path | None,
-    ignore: Collection[str],
-    join: bool,
-    scheduler: str | None,
-    force: bool,
-    start_processes: bool,
+    out: Path | None = None,
+    ignore: Collection[str] = (),
+    join: bool = False,
+    scheduler: str | None = None,
+    force: bool = False,
+    start_processes: bool = False,
 ) -> Findings:
     with kept_remarks() as records:
         participants = find_participants(folder, setup, _is_result, join=join)
@@ -89,7 +89,4 @@ def run_study(
 
 
 def _is_result(path: Path) -> bool:
-    """A file of an earlier run, or a folder that holds nothing else."""
-    if path.is_dir():
-        return _is_result(path / PAGE) and all(_is_result(file) for file in path.glob("*.csv"))
     return path.name in KINDS and KINDS[path.name].is_in(path)
