@@ -18,7 +18,7 @@ from lanerisk.samples import Gaze
 from lanerisk.setup import Setup
 from lanerisk.study.drives import Drive
 from lanerisk.study.scoring.evaluation import Evaluation, evaluate
-from lanerisk.study.scoring.moments import OURS
+from lanerisk.study.scoring.rivals import OURS
 from lanerisk.study.scoring.tables import describe
 from lanerisk.study.simulation.driver import Runs, TwoPoint, draw_disturbances, model_drive, steer
 from lanerisk.study.simulation.sensing import as_samples, sense

@@ -25,9 +25,7 @@ from lanerisk.outputs.kinds import PICTURE, PROTOCOLS, RISKS, SCORES
 from lanerisk.outputs.results_folder import result_path
 from lanerisk.playback.discovery import outputs_for
 from lanerisk.study.drives import load_drives
-from lanerisk.study.learning.paper import fit_paper
-from lanerisk.study.scoring import evaluation, protocols, tables
-from lanerisk.study.scoring.figure import draw
+from lanerisk.study.scoring import evaluation, tables
 from lanerisk.warning.own_policy import WarningPolicy
 
 if TYPE_CHECKING:
@@ -123,6 +121,9 @@ def evaluate(
         drives = load_drives(sources, setup, next(iter(driver_tables), None), advance)
     with progress("Scoring", 1) as advance:
         if paper:
+            from lanerisk.study.learning.paper import fit_paper  # these are slow to import
+            from lanerisk.study.scoring import protocols
+
             fitted = fit_paper(drives)
             comparisons = protocols.run_protocols(
                 fitted.model, fitted.snippets, lambda: advance(1 / protocols.FITS)
@@ -139,6 +140,8 @@ def evaluate(
         with outputs.text(folder / name, kind) as file:
             file.write(scores.json + "\n")
     if folder and not paper:
+        from lanerisk.study.scoring.figure import draw  # which is slow to import
+
         with outputs.binary(folder / "scores.png", PICTURE) as picture:
             draw(found, picture)
     return scores

@@ -16,6 +16,7 @@ from lanerisk.api.fitted_model import FittedModel
 from lanerisk.outputs.kinds import MODEL, with_checksum
 from lanerisk.playback.discovery import outputs_for
 from lanerisk.study.drives import load_drives
+from lanerisk.study.fingerprints import fingerprint_comments
 from lanerisk.study.learning.full import fit_full
 from lanerisk.study.learning.model_file import model_text
 from lanerisk.study.learning.paper import fit_paper
@@ -44,7 +45,9 @@ def fit(
         drives = load_drives(sources, setup, None, advance)
     with progress("Fitting", 1) as advance:
         found = fit_paper(drives) if paper else fit_full(drives, advance)
-    text = with_checksum(model_text(found.model, [*note.splitlines(), *found.notes]))
+    text = with_checksum(
+        model_text(found.model, [*note.splitlines(), *found.notes, *fingerprint_comments(drives)])
+    )
     fitted = FittedModel(text, found.notes, outputs)
     if out:
         fitted.save(out, force=force)

@@ -7,6 +7,7 @@ from typer import Argument, Option
 from lanerisk.cli.options import SERVICE, Force, Join, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config
+from lanerisk.study.scoring.tables import flattery
 
 log = logging.getLogger(__name__)
 
@@ -52,5 +53,5 @@ def evaluate(
         print(scores.json)
     else:
         Console(markup=False, highlight=False).print(scores)
-    if not (refit or paper):
-        log.info("These scores flatter a model that was fitted to the same drives. --refit avoids that.")
+    if json and not paper and scores["fitted_drives"]:
+        log.info(flattery(scores["fitted_drives"]))

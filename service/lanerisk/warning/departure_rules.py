@@ -38,6 +38,8 @@ class Urgency(NamedTuple):
     side: Side | None = None
     cause: str = "eyes_off"
     """Of the alert."""
+    alert_ceiling: float = math.inf
+    """A limit on `alert` that no threshold moves. Each urgency goes inversely with its threshold."""
 
 
 CALM = Urgency()
@@ -72,7 +74,7 @@ class Departure:
         caution = p_soon / self._caution_p
         if risk.eyes_off_s is None and not is_distracted:
             imminence = min(IMMINENT_S / max(time_to_crossing_s(risk), 1e-3), closing_mps / IMMINENT_MPS)
-            return Urgency(caution, min(imminence, p_soon / self._alert_p), side, "drift")
+            return Urgency(caution, p_soon / self._alert_p, side, "drift", imminence)
         return Urgency(caution, is_distracted * p_soon / self._alert_p, side, "distracted_drift")
 
     def _is_distracted(self, risk: Risk) -> bool:

@@ -44,17 +44,28 @@ class Latch:
     """Hysteresis, a minimum hold and a cool-down."""
 
     def __init__(self, release: float, hold_s: float, cool_down_s: float) -> None:
-        self._release, self._hold_s, self._cool_down_s = release, hold_s, cool_down_s
+        self.release, self._hold_s, self._cool_down_s = release, hold_s, cool_down_s
         self._is_on, self._since_s = False, -math.inf
 
     def update(self, time_s: float, urgency: float) -> bool:
         if self._is_on:
-            flips = urgency < self._release and time_s - self._since_s >= self._hold_s
+            flips = urgency < self.release and time_s - self._since_s >= self._hold_s
         else:
             flips = urgency >= 1 and time_s - self._since_s >= self._cool_down_s
         if flips:
             self._is_on, self._since_s = not self._is_on, time_s
         return self._is_on
+
+
+def new_latches(config: WarningConfig) -> tuple[Latch, Latch]:
+    """For cautions, and for alerts."""
+    caution = Latch(config.release, config.hold_s, config.cool_down_s / 2)
+    return caution, Latch(config.release, config.hold_s, config.cool_down_s)
+
+
+def may_warn(risk: Risk, band: SpeedBand, has_side: bool) -> bool:
+    """Slowing down or a signalled lane change ends even a hold."""
+    return band is not SpeedBand.SLOW and not (has_side and risk.status == "inactive")
 
 
 def new_rule(config: WarningConfig) -> Rule:
@@ -75,8 +86,7 @@ class Warner:
     def __init__(self, config: WarningConfig, rule: Rule | None = None) -> None:
         self._rule = rule or new_rule(config)
         self._backstop = Backstop() if config.rule == "lanerisk" else None
-        self._caution = Latch(config.release, config.hold_s, config.cool_down_s / 2)
-        self._alert = Latch(config.release, config.hold_s, config.cool_down_s)
+        self._caution, self._alert = new_latches(config)
         self._overdue = Latch(1.0, config.hold_s, 0.0)
         self._cause = QUIET.cause
         self._side: Side | None = None
@@ -86,21 +96,20 @@ class Warner:
     def decide(self, risk: Risk) -> Decision:
         self._band = speed_band(risk, self._band)
         urgency = self._rule.judge(risk, self._band)
-        if max(urgency.caution, urgency.alert) >= 1:
+        alarm = min(urgency.alert, urgency.alert_ceiling)
+        if max(urgency.caution, alarm) >= 1:
             self._side = urgency.side
-        if urgency.alert >= 1:
+        if alarm >= 1:
             self._cause = urgency.cause
         caution = self._caution.update(risk.time_s, urgency.caution)
-        alert = self._alert.update(risk.time_s, urgency.alert)
+        alert = self._alert.update(risk.time_s, alarm)
 
         if self._backstop and self._is_overdue(risk, self._backstop.judge(risk, self._band).alert):
             return Decision("alert", self._side if caution or alert else None, "eyes_off")
-        # Slowing down or a signalled lane change ends even a hold.
-        if self._band != SpeedBand.SLOW and (self._side is None or risk.status != "inactive"):
+        if (alert or caution) and may_warn(risk, self._band, self._side is not None):
             if alert:
                 return Decision("alert", self._side, self._cause)
-            if caution:
-                return Decision("caution", self._side, "drift")
+            return Decision("caution", self._side, "drift")
         if risk.time_s < self._notice_until_s and risk.eyes_off_s is None:
             return Decision("caution", None, "gaze_lost")
         return QUIET

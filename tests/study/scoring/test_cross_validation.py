@@ -23,7 +23,7 @@ def test_no_driver_is_scored_by_a_model_that_was_fitted_to_them(monkeypatch):
         fitted_to.append("".join(drive.driver for drive in training))
         return Fit(known().model, None, [])
 
-    monkeypatch.setattr(evaluation, "fit_full", fit)
+    monkeypatch.setattr("lanerisk.study.learning.full.fit_full", fit)
     evaluation.evaluate(drives, None, Settings(), 6)
     assert fitted_to == ["bcbc", "aacc", "abab"]
 

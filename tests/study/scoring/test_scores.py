@@ -3,15 +3,21 @@ import pytest
 
 from drives import Story, as_drive
 from lanerisk.samples import Quantity
-from lanerisk.study.scoring.moments import Moments, Setting
+from lanerisk.study.scoring.moments import Moments
 from lanerisk.study.scoring.probability import auc, score_probabilities
+from lanerisk.study.scoring.rivals import Setting
 from lanerisk.study.scoring.warnings import score_warnings
 
 
 def test_auc_is_the_share_of_pairs_in_the_right_order():
     generator = np.random.default_rng(0)
     p, departs = generator.integers(8, size=200) / 8, generator.random(200) < 0.3
-    assert auc(p, departs) == pytest.approx((np.sign(p[departs, None] - p[~departs]).mean() + 1) / 2)
+    drivers, twice_the_first = np.arange(200) % 3, np.r_[0:200, 0:200:3]
+    found = auc(p, departs, drivers, np.array([[2.0, 1, 1]]))
+    for value, (q, left) in zip(
+        found, [(p, departs), (p[twice_the_first], departs[twice_the_first])], strict=True
+    ):
+        assert value == pytest.approx((np.sign(q[left, None] - q[~left]).mean() + 1) / 2)
 
 
 def test_a_true_probability_beats_the_rules_and_noise_has_no_skill():
@@ -25,6 +31,19 @@ def test_a_true_probability_beats_the_rules_and_noise_has_no_skill():
     assert (ours.auc.value, ours.brier_skill.value) == pytest.approx((5 / 6, 1 / 3), abs=0.03)
     assert [rule.brier_skill.value for rule in rules] == pytest.approx([0] * 5, abs=0.01)
     assert 0.25 < difference.brier_skill.interval_90[0] < difference.brier_skill.value
+
+
+def test_each_measure_has_its_own_best_rival():
+    """The eyes-off time ranks perfectly on a poor scale, and the buffer is coarse but true."""
+    generator, count = np.random.default_rng(0), 4000
+    features, risk = generator.random((count, 5)), generator.random(count)
+    features[:, 3], features[:, 4] = risk**30, risk > 0.5
+    departure, drivers = np.where(generator.random(count) < risk, 1, -1), np.arange(count) % 10
+    moments = Moments(0, 0, departure, 0, features, 0)
+    ours, *rules, lead = score_probabilities(moments, drivers, 0 * drivers)
+    assert lead.name == "lanerisk less eyes-off time (AUC) and AttenD buffer (skill)"
+    assert lead.auc.value == ours.auc.value - max(rule.auc.value for rule in rules)
+    assert lead.brier_skill.value == ours.brier_skill.value - max(rule.brier_skill.value for rule in rules)
 
 
 def test_warnings_are_counted_by_departure_and_by_onset():

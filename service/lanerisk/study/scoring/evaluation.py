@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from functools import cache, partial
 from typing import TextIO
 
 import msgspec
@@ -18,9 +19,10 @@ from lanerisk.outputs.csv_rows import write_rows
 from lanerisk.playback.player import CORES
 from lanerisk.setup import Setup
 from lanerisk.study.drives import Drive
-from lanerisk.study.learning.full import fit_full
-from lanerisk.study.scoring.moments import MomentCollector, Moments, new_warners
+from lanerisk.study.fingerprints import was_fitted_to
+from lanerisk.study.scoring.moments import MomentCollector, Moments
 from lanerisk.study.scoring.probability import Bin, Score, reliability, score_probabilities
+from lanerisk.study.scoring.rivals import Rivals
 from lanerisk.study.scoring.warnings import WarningScore, score_warnings
 from lanerisk.warning.own_policy import WarningPolicy
 
@@ -41,6 +43,8 @@ class Evaluation(msgspec.Struct):
     """Empty if the car never left its lane."""
     reliability: list[Bin]
     warnings: list[WarningScore]
+    fitted_drives: int
+    """How many of the drives were scored by a model that was fitted to them."""
 
 
 def common_setup(drives: Sequence[Drive], default: Setup) -> Setup:
@@ -74,19 +78,21 @@ def evaluate(
     if model is None and not folds.any():
         raise InputError("A model cannot be fitted without the only driver. Give drives of two or more.")
     total_cycles, by_drive = sum(len(drive.cycles) for drive in drives), []
+    fitted_drives = 0
     for fold in np.unique(folds):
         others = [drive for drive, its in zip(drives, folds, strict=True) if its != fold]
-        served = model or fit_full(others, lambda share: advance(share * FIT_SHARE / (folds.max() + 1))).model
-        policy = tabulate(served)
+        served = model or _fitted(others, lambda share: advance(share * FIT_SHARE / (folds.max() + 1)))
+        policy = cache(partial(tabulate, served))  # drives from files bring their own
         for number in np.flatnonzero(folds == fold).tolist():
             drive = drives[number]
-            collector = MomentCollector(drive, new_warners(settings.warning, own_policy).values())
+            collector = MomentCollector(drive, rivals := Rivals(settings.warning, own_policy))
             own = drive.playback
             its_settings = own.setup.settings if own else settings
             if own and model:
                 monitor = own.new_monitor(cores=CORES)
+                fitted_drives += was_fitted_to(own.setup.model_text, drive)
             else:
-                monitor = Monitor(served, policy, drive.vehicle, its_settings, cores=CORES)
+                monitor = Monitor(served, policy(), drive.vehicle, its_settings, cores=CORES)
             risks = collector.listen(monitor)
             if open_replay:
                 with open_replay(drive.name) as file:
@@ -114,5 +120,12 @@ def evaluate(
         mean_p=float(np.nanmean(p)),
         scores=scores,
         reliability=reliability(moments),
-        warnings=list(score_warnings(moments, new_warners(settings.warning, own_policy))),
+        warnings=list(score_warnings(moments, rivals.settings)),
+        fitted_drives=fitted_drives,
     )
+
+
+def _fitted(drives: Sequence[Drive], advance: Callable[[float], None]) -> Model:
+    from lanerisk.study.learning import full  # which is slow to import
+
+    return full.fit_full(drives, advance).model

@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from lanerisk.outputs.kinds import PICTURE_METADATA
 from lanerisk.study.scoring.evaluation import Evaluation
-from lanerisk.study.scoring.moments import OURS
+from lanerisk.study.scoring.rivals import OURS
 
 
 def draw(evaluation: Evaluation, file: BinaryIO) -> None:

@@ -1,17 +1,17 @@
 """How good the probability is, beside simple rules that are given a fitted probability of their own."""
 
-from collections.abc import Callable
-
 import msgspec
 import numpy as np
-import scipy.stats
 from scipy.special import expit
 
 from lanerisk.jit.decorators import Floats, Integers, Mask
-from lanerisk.study.scoring.moments import OURS, Moments
+from lanerisk.study.scoring.moments import Moments
+from lanerisk.study.scoring.rivals import OURS
 
 RESAMPLES = 200
-MOST_RESAMPLED_MOMENTS = 30_000
+RANK_BINS = 512
+MOST_TRAINING_MOMENTS = 10_000
+"""Successive moments say nearly the same."""
 RELIABILITY_EDGES = np.array([0, 0.003, 0.01, 0.03, 0.06, 0.1, 0.2, 0.35, 0.5, 0.75, 1])
 
 
@@ -33,14 +33,27 @@ class Bin(msgspec.Struct):
     observed: float
 
 
-def auc(p: Floats, departs: Mask) -> float:
-    count = departs.sum()
-    return float((scipy.stats.rankdata(p)[departs].mean() - (count + 1) / 2) / (len(p) - count))
+def auc(p: Floats, departs: Mask, drivers: Integers, resamples: Floats) -> Floats:
+    """Of all the moments, and then of each resample, for which it counts close ranks as tied."""
+    values, ranks = np.unique(p, return_inverse=True)
+    bins, size = drivers * RANK_BINS + ranks * RANK_BINS // len(values), resamples.shape[1] * RANK_BINS
+    exact = (np.bincount(ranks[rows], minlength=len(values)) for rows in (departs, ~departs))
+    binned = (np.bincount(bins[rows], minlength=size).reshape(-1, RANK_BINS) for rows in (departs, ~departs))
+    return np.r_[_share_in_order(*exact), _share_in_order(*(resamples @ counts for counts in binned))]
 
 
-def brier_skill(p: Floats, departs: Mask) -> float:
-    """0 is as good as the base rate, and 1 is perfect."""
-    return float(1 - np.mean((p - departs) ** 2) / departs.var())
+def _share_in_order(departing: Floats, safe: Floats) -> Floats:
+    """From how many moments have each rank."""
+    return (departing * (safe.cumsum(-1) - safe / 2)).sum(-1) / departing.sum(-1) / safe.sum(-1)
+
+
+def brier_skill(p: Floats, departs: Mask, drivers: Integers, resamples: Floats) -> Floats:
+    """Of all the moments, and then of each resample. 0 is as good as the base rate, and 1 is perfect."""
+    weights = np.r_[np.ones((1, resamples.shape[1])), resamples]
+    count, departing, error = (
+        weights @ np.bincount(drivers, of) for of in (None, departs, (p - departs) ** 2)
+    )
+    return 1 - error / (departing * (1 - departing / count))
 
 
 def score_probabilities(moments: Moments, drivers: Integers, folds: Integers) -> list[Score]:
@@ -56,20 +69,22 @@ def score_probabilities(moments: Moments, drivers: Integers, folds: Integers) ->
     }
     forecasts = {OURS: np.nan_to_num(p, nan=departs.mean())}
     forecasts |= {name: _logistic(np.column_stack(cues), departs, folds) for name, cues in rivals.items()}
-    best = max(rivals, key=lambda name: brier_skill(forecasts[name], departs))
+    drivers = np.unique(drivers, return_inverse=True)[1]
     resamples = _resamples(drivers, departs)
+    aucs, skills = (
+        {name: metric(forecast, departs, drivers, resamples) for name, forecast in forecasts.items()}
+        for metric in (auc, brier_skill)
+    )
+    by_auc, by_skill = (max(rivals, key=lambda name: found[name][0]) for found in (aucs, skills))
+    best = by_auc if by_auc == by_skill else f"{by_auc} (AUC) and {by_skill} (skill)"
+    leads = _measure(aucs[OURS] - aucs[by_auc]), _measure(skills[OURS] - skills[by_skill])
+    scores = [Score(name, _measure(aucs[name]), _measure(skills[name])) for name in forecasts]
+    return [*scores, Score(f"{OURS} less {best}", *leads)]
 
-    def measure(metric: Callable[[Floats, Mask], float], name: str, less: str | None = None) -> Measure:
-        def on(rows: Integers | slice) -> float:
-            return metric(forecasts[name][rows], departs[rows]) - (
-                metric(forecasts[less][rows], departs[rows]) if less else 0
-            )
 
-        spread = [on(rows) for rows in resamples]
-        return Measure(on(slice(None)), tuple(np.percentile(spread, [5, 95]).tolist()) if spread else None)
-
-    scores = [Score(name, measure(auc, name), measure(brier_skill, name)) for name in forecasts]
-    return [*scores, Score(f"{OURS} less {best}", measure(auc, OURS, best), measure(brier_skill, OURS, best))]
+def _measure(values: Floats) -> Measure:
+    value, *spread = values.tolist()
+    return Measure(value, tuple(np.percentile(spread, [5, 95]).tolist()) if spread else None)
 
 
 def reliability(moments: Moments) -> list[Bin]:
@@ -86,7 +101,8 @@ def _logistic(cues: Floats, departs: Mask, folds: Integers) -> Floats:
     x, p = np.c_[np.ones(len(cues)), cues - cues.mean(0)], np.empty(len(cues))
     for fold in np.unique(folds):
         train = folds != fold if departs[folds != fold].any() else folds >= 0
-        weights = _regress(x[train], departs[train], np.zeros(train.sum()))
+        rows = np.flatnonzero(train)[:: train.sum() // MOST_TRAINING_MOMENTS + 1]
+        weights = _regress(x[rows], departs[rows], np.zeros(len(rows)))
         p[folds == fold] = x[folds == fold, 1:] @ weights[1:]
     return expit(p + _regress(x[:, :1], departs, p))
 
@@ -95,17 +111,16 @@ def _regress(x: Floats, departs: Mask, offset: Floats) -> Floats:
     weights = np.zeros(x.shape[1])
     for _ in range(12):
         p = expit(offset + x @ weights)
-        weights += np.linalg.solve(
-            x.T * (p * (1 - p)) @ x + np.eye(len(weights)), x.T @ (departs - p) - weights
-        )
+        step = np.linalg.solve(x.T * (p * (1 - p)) @ x + np.eye(len(weights)), x.T @ (departs - p) - weights)
+        weights += step
+        if np.abs(step).max() < 1e-2:  # the next would be about its square
+            break
     return weights
 
 
-def _resamples(drivers: Integers, departs: Mask) -> list[Integers]:
-    stride = len(drivers) // MOST_RESAMPLED_MOMENTS + 1
-    groups = [np.flatnonzero(drivers == driver)[::stride] for driver in np.unique(drivers)]
-    if len(groups) < 5:
-        return []
-    picks = np.random.default_rng(0).integers(len(groups), size=(RESAMPLES, len(groups)))
-    draws = (np.concatenate([groups[one] for one in pick]) for pick in picks)
-    return [rows for rows in draws if 0 < departs[rows].mean() < 1]
+def _resamples(drivers: Integers, departs: Mask) -> Floats:
+    """[resample, driver]: how often each is drawn. There are none of under five drivers."""
+    counts = np.bincount(drivers)
+    picks = np.random.default_rng(0).multinomial(len(counts), [1 / len(counts)] * len(counts), RESAMPLES)
+    share = picks @ np.bincount(drivers, departs) / (picks @ counts)
+    return picks[(share > 0) & (share < 1) & (len(counts) >= 5)].astype(float)

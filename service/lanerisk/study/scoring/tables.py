@@ -1,6 +1,7 @@
 """An evaluation as tables for the terminal."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import RenderableType
@@ -9,7 +10,9 @@ from rich.table import Table
 from lanerisk.inputs.text import counted
 from lanerisk.study.scoring.evaluation import Evaluation
 from lanerisk.study.scoring.probability import Measure
-from lanerisk.study.scoring.protocols import Comparison
+
+if TYPE_CHECKING:
+    from lanerisk.study.scoring.protocols import Comparison
 
 
 def describe(evaluation: Evaluation) -> Iterator[RenderableType]:
@@ -37,9 +40,19 @@ def describe(evaluation: Evaluation) -> Iterator[RenderableType]:
         if one.is_default
     ]
     yield _table(("Warning", "Caught", "Distracted", "Lead", "False/h", "Time on"), warnings)
+    if silent := [one.rule for one in evaluation.warnings if one.is_default and not one.has_fired]:
+        yield f"Never fired in this lane keeping, so 0 false warnings is no merit: {'; '.join(silent)}."
+    if evaluation.fitted_drives:
+        yield flattery(evaluation.fitted_drives)
 
 
-def describe_protocols(comparisons: Sequence[Comparison]) -> RenderableType:
+def flattery(fitted_drives: int) -> str:
+    return (
+        f"These scores flatter a model that was fitted to {fitted_drives} of the drives. --refit avoids that."
+    )
+
+
+def describe_protocols(comparisons: Sequence["Comparison"]) -> RenderableType:
     def against(ratio: float, p: float | None) -> str:
         return "" if p is None else f"{ratio:.2f}× (p {p:.1g})"
 
