@@ -1,13 +1,18 @@
 """`analyse_study`."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Unpack
 
 import pandas as pd
 
 from lanerisk.api.arguments import FileName, Options, no_progress, path_of, setup_for
+from lanerisk.playback.remarks import kept_remarks
 from lanerisk.study.experiment.findings import TABLES, Findings
 from lanerisk.study.experiment.run import run_study
+
+log = logging.getLogger(__name__)
 
 
 class Study:
@@ -46,17 +51,30 @@ def analyse_study(
     Each sub-folder is a participant, and each marker begins a trial, unless it is one to `ignore`.
     `out` is a folder for study.html and the tables.
     """
-    found = run_study(
-        path_of(folder),
-        str(baseline),
-        setup_for(analyse_study, options),
-        no_progress,
-        out=path_of(out) if out else None,
-        ignore=[*map(str, ignore)]
-        if isinstance(ignore, Iterable) and not isinstance(ignore, str)
-        else [str(ignore)],
-        join=join,
-        scheduler=scheduler,
-        force=force,
-    )
+    with _remarks_shown():
+        found = run_study(
+            path_of(folder),
+            str(baseline),
+            setup_for(analyse_study, options),
+            no_progress,
+            out=path_of(out) if out else None,
+            ignore=[*map(str, ignore)]
+            if isinstance(ignore, Iterable) and not isinstance(ignore, str)
+            else [str(ignore)],
+            join=join,
+            scheduler=scheduler,
+            force=force,
+        )
     return Study(found)
+
+
+@contextmanager
+def _remarks_shown() -> Iterator[None]:
+    """Python prints a warning only if no handler takes it, and the study keeps them for its page."""
+    is_logged = log.hasHandlers()
+    try:
+        with kept_remarks() as records:
+            yield
+    finally:
+        for remark in () if is_logged else dict.fromkeys(record.getMessage() for record in records):
+            log.warning("%s", remark)

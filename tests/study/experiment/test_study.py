@@ -1,5 +1,6 @@
 """Scripted participants, from their files to the tables and the page."""
 
+import logging
 import math
 import shutil
 
@@ -191,6 +192,14 @@ def test_an_ignored_marker_ends_a_trial_and_a_mistyped_baseline_is_an_error(tmp_
     assert trials_in(analyse(tmp_path, ignore="end")) == [("calm", 1, 3)]
     with pytest.raises(lanerisk.InputError, match="Did you mean calm"):
         analyse(tmp_path, "calms")
+
+
+def test_python_says_what_it_left_out_where_logging_is_not_set_up(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(logging.getLogger("lanerisk"), "propagate", False)
+    write(tmp_path / "p1" / "a.csv", {}.get, (0, 2))
+    with pytest.raises(lanerisk.InputError, match="holds no trial"):
+        analyse(tmp_path)
+    assert capsys.readouterr().err == "p1/a.csv is left out, since no marker begins a trial in it.\n"
 
 
 def test_a_lane_change_is_no_exceedance_and_a_drift_is_one(tmp_path):
