@@ -8,9 +8,10 @@ import pytest
 
 from drives import MARKINGS_ONLY, ROOM_M, Story, between
 from lanerisk.config import Config
+from lanerisk.message import Risk
 from lanerisk.samples import Quantity
 from lanerisk.setup import Setup
-from lanerisk.warning.policy import Latch, WarningConfig
+from lanerisk.warning.policy import Latch, Warner, WarningConfig
 
 LINES = Quantity.LEFT_LINE_M, Quantity.RIGHT_LINE_M
 
@@ -217,6 +218,26 @@ def test_a_rival_gaze_rule_takes_its_place(rule, speed_kmh, region, after_s):
 def test_euro_ncap_counts_afresh_after_two_seconds_on_the_road():
     assert "alert" in levels(texting(100, 2.5, 1.8).play(with_rule("euro_ncap")))
     assert levels(texting(100, 2.5, 2.2).play(with_rule("euro_ncap"))) == {"none"}
+
+
+def warnings_at(config, p_by_second, lateral_mps):
+    risk = Risk(seq=0, time_s=0, status="ok", reasons=(), car_width_m=1.8, eyes_off_s=0.0, speed_mps=25.0)
+    risk.p_by_second, risk.heading_rad, warner = p_by_second, lateral_mps / 25, Warner(config)
+    risk.p_departure = risk.p_left = p_by_second[-1]
+    return [warner.decide(risk).level for _ in range(4)]
+
+
+def test_by_default_the_probability_within_five_seconds_decides_once_it_holds():
+    assert warnings_at(WarningConfig(), [0, 0, 0.2, 0.4, 0.51], 0) == ["none", "none", "caution", "caution"]
+    assert set(warnings_at(WarningConfig(), [0.3, 0.4, 0.4, 0.4, 0.49, 0.9], 0.4)) == {"none"}
+
+
+@pytest.mark.parametrize(
+    ("p_soon", "lateral_mps", "level"),
+    [(0.21, 0.1, "caution"), (0.19, 0.1, "none"), (0.69, 0.05, "none"), (0.71, 0.05, "caution")],
+)
+def test_caution_p_keeps_its_meaning(p_soon, lateral_mps, level):
+    assert set(warnings_at(WarningConfig(caution_p=0.2), [0, p_soon, 0.9, 0.9, 0.9], lateral_mps)) == {level}
 
 
 def test_the_line_crossing_rule_ignores_the_driver():

@@ -1,20 +1,24 @@
 """Rules that say how urgent a departure is: ours, and time to line crossing. Each warns from 1 up."""
 
 import math
+from collections import deque
 from enum import Enum
 from typing import NamedTuple, Protocol
 
 from lanerisk.message import Risk, Side
 from lanerisk.warning.tuning import (
+    CONFIRMING_CYCLES,
     DRIVING_REGIONS,
     FAST_FROM_MPS,
     IMMINENT_MPS,
+    IMMINENT_P,
     IMMINENT_S,
     LEAST_CLOSING_MPS,
     LIKELY_P,
     SHOULDER_CHECK,
     SOON_S,
     TOWN_FROM_MPS,
+    WARNING_HORIZON_S,
 )
 
 
@@ -49,33 +53,40 @@ class Rule(Protocol):
     def judge(self, risk: Risk, band: SpeedBand) -> Urgency: ...
 
 
-class Departure:
-    """Cautions when a departure is near. Alerts if the driver is not watching, or has only just looked."""
+class Threshold(NamedTuple):
+    p: float
+    is_on_closing: bool = False
+    """Whether it is on `_closing_p`, as `caution_p` and `alert_p` are, and not on the departure's."""
 
-    def __init__(self, caution_p: float, alert_p: float, glance_s: float, looked_back_s: float) -> None:
-        self._caution_p, self._alert_p = caution_p, alert_p
+
+class Departure:
+    """Cautions when a departure is likely. Alerts if the driver is not watching, or has only just looked."""
+
+    def __init__(self, caution: Threshold, alert: Threshold, glance_s: float, looked_back_s: float) -> None:
+        self._caution, self._alert = caution, alert
         self._glance_s, self._looked_back_s = glance_s, looked_back_s
         self._last_s = self._away_until_s = -math.inf
         self._away_s = 0.0
         self._region: str | None = None
         self._regions: set[str | None] = set()
+        self._recent_p = deque([0.0], CONFIRMING_CYCLES)
 
     def judge(self, risk: Risk, band: SpeedBand) -> Urgency:
         is_distracted = self._is_distracted(risk)
+        self._recent_p.append(risk.p_by_second[:WARNING_HORIZON_S][-1] if risk.p_by_second else 0.0)
         if risk.p_departure is None or risk.p_by_second is None:
             return CALM
-        is_left = 2 * (risk.p_left or 0) > risk.p_departure
-        closing_mps = (risk.speed_mps or 0) * (risk.heading_rad or 0) * (1 if is_left else -1)
-        p_soon = risk.p_by_second[:SOON_S][-1]
-        # Many drivers keep close to a line. Unless the car is closing on it, only a likely departure counts.
-        if closing_mps < LEAST_CLOSING_MPS:
-            p_soon = max(p_soon - LIKELY_P, 0.0)
-        side: Side = "left" if is_left else "right"
-        caution = p_soon / self._caution_p
+        side: Side = "left" if 2 * (risk.p_left or 0) > risk.p_departure else "right"
+        closing_mps = (risk.speed_mps or 0) * (risk.heading_rad or 0) * (1 if side == "left" else -1)
+        p, closing_p = min(self._recent_p), _closing_p(risk.p_by_second, closing_mps)
+        caution = (closing_p if self._caution.is_on_closing else p) / self._caution.p
+        alert = (closing_p if self._alert.is_on_closing else p) / self._alert.p
         if risk.eyes_off_s is None and not is_distracted:
-            imminence = min(IMMINENT_S / max(time_to_crossing_s(risk), 1e-3), closing_mps / IMMINENT_MPS)
-            return Urgency(caution, p_soon / self._alert_p, side, "drift", imminence)
-        return Urgency(caution, is_distracted * p_soon / self._alert_p, side, "distracted_drift")
+            soon = IMMINENT_S / max(time_to_crossing_s(risk), 1e-3)
+            return Urgency(
+                caution, alert, side, "drift", min(soon, closing_mps / IMMINENT_MPS, p / IMMINENT_P)
+            )
+        return Urgency(caution, is_distracted * alert, side, "distracted_drift")
 
     def _is_distracted(self, risk: Risk) -> bool:
         if risk.time_s - self._away_until_s > self._looked_back_s:
@@ -89,6 +100,11 @@ class Departure:
         self._last_s = risk.time_s
         is_reacting = risk.braking and risk.eyes_off_s == 0
         return self._away_s >= self._glance_s and not is_reacting and self._regions != SHOULDER_CHECK
+
+
+def _closing_p(p_by_second: list[float], closing_mps: float) -> float:
+    """The probability of a departure soon, of which less counts unless the car is closing on the marking."""
+    return max(p_by_second[:SOON_S][-1] - LIKELY_P * (closing_mps < LEAST_CLOSING_MPS), 0.0)
 
 
 def step_s(last_s: float, risk: Risk) -> float:

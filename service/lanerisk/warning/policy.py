@@ -6,9 +6,9 @@ from typing import Annotated, Literal, NamedTuple
 from msgspec import Meta, Struct
 
 from lanerisk.message import Level, Risk, Side
-from lanerisk.warning.departure_rules import Departure, LineCrossing, Rule, SpeedBand, speed_band
+from lanerisk.warning.departure_rules import Departure, LineCrossing, Rule, SpeedBand, Threshold, speed_band
 from lanerisk.warning.gaze_rules import AttenD, Backstop, DownwardGlance, EuroNcap
-from lanerisk.warning.tuning import SENSOR_NOTICE_S
+from lanerisk.warning.tuning import RELEASE, SENSOR_NOTICE_S, USUAL_RELEASE
 
 Chance = Annotated[float, Meta(gt=0, le=1)]
 Seconds = Annotated[float, Meta(ge=0, le=60)]
@@ -16,19 +16,29 @@ Seconds = Annotated[float, Meta(ge=0, le=60)]
 
 class WarningConfig(Struct, frozen=True, forbid_unknown_fields=True):
     rule: Literal["lanerisk", "line_crossing", "attend", "eyes_off", "euro_ncap"] = "lanerisk"
-    caution_p: Chance = 0.12
-    alert_p: Chance = 0.12
-    """Of a departure within 2 s."""
+    caution_departure_p: Chance = 0.5
+    alert_departure_p: Chance = 0.45
+    caution_p: Chance | None = None
+    alert_p: Chance | None = None
+    """Of a departure within 2 s while closing on the marking. Each replaces its threshold above."""
     glance_s: Seconds = 1.0
     """A driver who has looked away for this long is not watching."""
     looked_back_s: Seconds = 0.8
     """And still counts as not watching for this long after looking back."""
-    release: Chance = 0.7
+    release: Chance | None = None
     """A warning goes on while its cause stays above this share of the threshold."""
     hold_s: Seconds = 1.0
     cool_down_s: Seconds = 2.0
     crossing_s: Annotated[float, Meta(gt=0, le=60)] = 1.0
     """The limit of the rule `line_crossing`."""
+
+    @property
+    def caution(self) -> Threshold:
+        return Threshold(self.caution_p or self.caution_departure_p, bool(self.caution_p))
+
+    @property
+    def alert(self) -> Threshold:
+        return Threshold(self.alert_p or self.alert_departure_p, bool(self.alert_p))
 
 
 class Decision(NamedTuple):
@@ -57,10 +67,17 @@ class Latch:
         return self._is_on
 
 
+def release_of(config: WarningConfig) -> float:
+    is_ours = config.rule == "lanerisk" and not (config.caution_p or config.alert_p)
+    return config.release or (RELEASE if is_ours else USUAL_RELEASE)
+
+
 def new_latches(config: WarningConfig) -> tuple[Latch, Latch]:
     """For cautions, and for alerts."""
-    caution = Latch(config.release, config.hold_s, config.cool_down_s / 2)
-    return caution, Latch(config.release, config.hold_s, config.cool_down_s)
+    release = release_of(config)
+    return Latch(release, config.hold_s, config.cool_down_s / 2), Latch(
+        release, config.hold_s, config.cool_down_s
+    )
 
 
 def may_warn(risk: Risk, band: SpeedBand, has_side: bool) -> bool:
@@ -71,7 +88,7 @@ def may_warn(risk: Risk, band: SpeedBand, has_side: bool) -> bool:
 def new_rule(config: WarningConfig) -> Rule:
     match config.rule:
         case "lanerisk":
-            return Departure(config.caution_p, config.alert_p, config.glance_s, config.looked_back_s)
+            return Departure(config.caution, config.alert, config.glance_s, config.looked_back_s)
         case "line_crossing":
             return LineCrossing(config.crossing_s)
         case "attend":

@@ -19,11 +19,18 @@ ATTEND_GRACE_REGIONS = "mirror", "cluster"
 ATTEND_GRACE_S = 1.0
 
 # Ours.
-SOON_S = 2  # warnings go by the probability within about the time that a correction takes
-LEAST_CLOSING_MPS = 0.08  # chosen on the 100-Car clips
-LIKELY_P = 0.5  # what a car that is not closing on the marking needs on top
+WARNING_HORIZON_S = 5  # a longer --horizon must not bring more warnings
+CONFIRMING_CYCLES = 3  # the probability must hold for this long, which a tracker's spike does not
+RELEASE = 0.4  # a weaving driver's risk dips between swings; that is one warning, and not two
 IMMINENT_S = 0.5  # without gaze, a crossing this soon sounds; any earlier and it nags
-IMMINENT_MPS = 0.15  # slower, and it is a driver who hugs the line
+IMMINENT_MPS = 0.05  # slower than this is the filter's noise
+IMMINENT_P = 0.85  # under 10 false sounds an hour for a normal driver
 DRIVING_REGIONS = "mirror", "cluster", "side_window"  # looking there is part of driving, and counts half
 SHOULDER_CHECK = {"mirror", "side_window"}
 SENSOR_NOTICE_S = 5.0  # long enough to be read
+
+# What `caution_p` and `alert_p` mean.
+SOON_S = 2  # about the time that a correction takes
+LEAST_CLOSING_MPS = 0.08  # slower, and the driver merely keeps close to the line
+LIKELY_P = 0.5  # which then needs this much more
+USUAL_RELEASE = 0.7  # for them, and for the rivals

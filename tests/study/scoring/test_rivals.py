@@ -27,7 +27,7 @@ def eventful_risks():
 @pytest.mark.parametrize("rule", [OURS, "attend"])
 @pytest.mark.parametrize("make", [eventful_risks, lambda: answers(simulated(known(), 1, 3)[1])])
 def test_each_setting_sounds_as_a_warner_of_its_own_would(make, rule):
-    risks, config = make(), WarningConfig(rule=rule)
+    risks, config = make(), WarningConfig(rule=rule, release=0.4)
     rivals = Rivals(config)
     rivals.hear(risks[:200])
     rivals.hear(risks[200:])

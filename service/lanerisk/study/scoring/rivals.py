@@ -12,20 +12,13 @@ from lanerisk.message import Risk
 from lanerisk.warning.departure_rules import CALM, LineCrossing, Rule, SpeedBand, Urgency, speed_band
 from lanerisk.warning.gaze_rules import AttenD, DownwardGlance, EuroNcap
 from lanerisk.warning.own_policy import OWN, OwnPolicy, WarningPolicy
-from lanerisk.warning.policy import (
-    Latch,
-    Warner,
-    WarningConfig,
-    may_warn,
-    new_latches,
-    new_rule,
-)
+from lanerisk.warning.policy import Latch, Warner, WarningConfig, may_warn, new_latches, new_rule, release_of
 from lanerisk.warning.tuning import LONGEST_GLANCE_S
 
 OURS = "lanerisk"
 LEVELS = {"none": 0, "caution": 1, "alert": 2}
 USUAL = {"line_crossing": 1.0, "attend": 2.0, "eyes_off": LONGEST_GLANCE_S, "euro_ncap": 1.0}
-OUR_THRESHOLDS = 0.01, 0.02, 0.04, 0.06, 0.08, 0.12, 0.2, 0.3, 0.45
+OUR_THRESHOLDS = 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8
 
 
 class Setting(NamedTuple):
@@ -51,11 +44,20 @@ class _Calm:
 
 
 def ours_at(config: WarningConfig, threshold: float) -> WarningConfig:
-    return msgspec.structs.replace(config, rule=OURS, caution_p=threshold, alert_p=threshold)
+    """Of the kind that the config has for cautions."""
+    closing_p = threshold if config.caution_p else None
+    return msgspec.structs.replace(
+        config,
+        rule=OURS,
+        caution_departure_p=threshold,
+        alert_departure_p=threshold,
+        caution_p=closing_p,
+        alert_p=closing_p,
+    )
 
 
 def _families(config: WarningConfig) -> list[_Family]:
-    ours = {p: p for p in OUR_THRESHOLDS if p != config.caution_p}
+    ours = {p: p for p in OUR_THRESHOLDS if p != config.caution.p}
     glances = {s: s / LONGEST_GLANCE_S for s in (LONGEST_GLANCE_S, 0.5, 1, 1.5, 2, 2.5)}
     return [
         _Family(OURS, new_rule(ours_at(config, 1.0)), ours),
@@ -72,6 +74,7 @@ class Rivals:
     """Hears one drive's risks. All rules get the same filtered state, hysteresis, hold and cool-down."""
 
     def __init__(self, config: WarningConfig, own: WarningPolicy | None = None) -> None:
+        config = msgspec.structs.replace(config, release=release_of(config))
         self._config, self._families, self._band = config, _families(config), SpeedBand.SLOW
         self._ours = None if config.rule == OURS else Warner(msgspec.structs.replace(config, rule=OURS))
         self._backstop = Warner(ours_at(config, 1.0), _Calm())
@@ -84,7 +87,7 @@ class Rivals:
     def settings(self) -> list[Setting]:
         swept = ((family.name, threshold) for family in self._families for threshold in family.divisors)
         return [
-            Setting(OURS, self._config.caution_p, True),
+            Setting(OURS, self._config.caution.p, True),
             *([Setting(OWN, np.nan, True)] if self._own else []),
             *(Setting(name, threshold, threshold == USUAL.get(name)) for name, threshold in swept),
         ]
