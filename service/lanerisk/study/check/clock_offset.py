@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from scipy.signal import correlate, find_peaks
+import scipy  # loads each part when it is first used, which most checks never do
 
 from lanerisk.inputs.profile.values import Marker, is_state
 from lanerisk.playback.on_change import is_sampled
@@ -47,7 +46,7 @@ def shift_by_signal(quantity: Quantity, own: Samples, other: Samples, first_s: f
     )
     evidence = np.arctanh(fits.clip(max=0.9999)) * np.sqrt(counts)
     best = int(evidence.argmax())
-    peaks = find_peaks(fits, prominence=0.01)[0]
+    peaks = scipy.signal.find_peaks(fits, prominence=0.01)[0]
     rival = evidence[peaks[np.abs(peaks - best) * STEP_S > 1]].max(initial=0)
     around = slice(max(best - _NEAR, 0), best + _NEAR)
     if (top := _peak(fits[around])) is None or evidence[best] < LEAST_LEAD * rival:
@@ -121,7 +120,7 @@ def _on_grid(quantity: Quantity, samples: Samples) -> tuple[float, np.ndarray] |
         signal = np.interp(grid_s, times_s, values)
     if times_s[-1] < SHORTEST_OVERLAP_S or not np.ptp(signal):
         return None
-    smooth = gaussian_filter1d(signal, SMOOTHING_S / STEP_S, mode="nearest")
+    smooth = scipy.ndimage.gaussian_filter1d(signal, SMOOTHING_S / STEP_S, mode="nearest")
     return float(own["time_s"][0]), (smooth - smooth.mean()) / smooth.std()
 
 
@@ -129,7 +128,7 @@ def _correlations(a: np.ndarray, b: np.ndarray, least_overlap: float) -> np.ndar
     """Pearson's, over the overlap, of a[i] with b[i + k − len(a) + 1] at each k. 0 where it says nothing."""
 
     def sums(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return correlate(right, left, method="fft")
+        return scipy.signal.correlate(right, left, method="fft")
 
     ones_a, ones_b = np.ones(len(a)), np.ones(len(b))
     count, sum_a, sum_b = np.rint(sums(ones_a, ones_b)), sums(a, ones_b), sums(ones_a, b)
