@@ -67,7 +67,14 @@ def spells(generator: np.random.Generator, steps: int, share: float, usual_s: fl
 
 
 @numba.njit
-def steer(style, room_m, wanted_m, lane_m, push_mps2, is_lapsing):
+def steer(
+    style: Style,
+    room_m: float,
+    wanted_m: np.ndarray,
+    lane_m: np.ndarray,
+    push_mps2: np.ndarray,
+    is_lapsing: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
     """The offset from the first lane's centre, and the lateral speed."""
     offset, speed, wheel = np.zeros(len(wanted_m)), np.zeros(len(wanted_m)), 0.0
     for now in range(len(offset) - 1):

@@ -4,7 +4,6 @@ import pytest
 from drives import MARKINGS_ONLY, Story, known, shipped
 from lanerisk.forecast.monte_carlo import monte_carlo
 from lanerisk.forecast.predictor import SITUATION, Predictor
-from lanerisk.forecast.types import Lapse
 from lanerisk.monitor.cycle import initial_state
 from lanerisk.monitor.monitor import Monitor, Settings
 from lanerisk.vehicle import Vehicle
@@ -56,7 +55,8 @@ def plain_trajectories(monitor, risk, is_attentive):
     initial = initial_state(
         monitor.state, monitor.compiled_models[0], 0 if is_attentive else risk.eyes_off_s, 1.8
     )
-    initial = initial._replace(lapse=Lapse(0.0, 0.0)) if is_attentive else initial
+    if is_attentive:
+        initial = initial._replace(effort=initial.effort._replace(lapse_chance=0.0))
     policy = policy._replace(on_road_next=np.maximum(policy.on_road_next, is_attentive))
     offsets_m = monte_carlo(initial._replace(limit_m=np.inf), policy, np.random.default_rng(1), 40_000, 125)
     return offsets_m.T, initial.limit_m

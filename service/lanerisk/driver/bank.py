@@ -15,6 +15,7 @@ from lanerisk.driver.dynamics import STEP_S, STEPS_PER_S, Loop, Steering, car_st
 from lanerisk.driver.parameters import BankPrior, Model
 from lanerisk.driver.policy import solve_steering
 from lanerisk.driver.riccati import solve_lyapunov, solve_riccati
+from lanerisk.driver.state import HEADING, OFFSET
 from lanerisk.jit.algebra import Vector
 from lanerisk.jit.decorators import Floats, Record, inlined
 
@@ -26,8 +27,8 @@ PRIOR_SPREAD = 0.7  # of the logarithms of the frequency and the damping ratio
 HAND_PS = 2.0  # the third pole: the wheel follows the driver's intent within half a second
 NOISE_SPEED_MPS = 25.0  # the model's noise at this speed is the bank's at any
 
-TRIALS = (0, 1.0), (1, 1.0), (0, 4.0)
-"""What a member is judged by: its forecast of this lateral variable, made so many seconds ago."""
+TRIALS = (OFFSET, 1.0, 0.4), (HEADING, 1.0, 0.2), (OFFSET, 4.0, 0.4)
+"""What a member is judged by: its forecast of a variable, made so many seconds ago, and that one's share."""
 
 MEMBER = np.dtype(
     [
@@ -65,6 +66,7 @@ class Bank(NamedTuple):
     lapses_ps: float
     glance_lapses_ps: float
     lapse_s: float
+    urgency: float
 
 
 def new_bank(model: Model) -> Bank:
@@ -94,6 +96,7 @@ def new_bank(model: Model) -> Bank:
         float(prior.lapses_per_s),
         float(prior.glance_lapses_per_s),
         float(prior.lapse_s),
+        float(prior.urgency),
     )
 
 
@@ -153,11 +156,11 @@ def _tabulate(member: Record, noise: Floats, wander_s: float, memory_s: float) -
     change = np.array([-gains[1], -gains[2], 1.0]) / gains[0]
     density = change @ noise @ change / STEP_S
     member["preference_gain_ps"] = np.sqrt(memory_s**-2 + 2 * wander_s**2 / memory_s / density) - 1 / memory_s
-    for trial, (variable, age_s) in enumerate(TRIALS):
+    for trial, (variable, age_s, _) in enumerate(TRIALS):
         row = member["forecasts"][trial] = np.linalg.matrix_power(closed, round(age_s * STEPS_PER_S))[
             variable
         ]
-        unknown_preference = ((variable == 0) - row[0]) ** 2 * member["preference_gain_ps"] * density
+        unknown_preference = ((variable == OFFSET) - row[0]) ** 2 * member["preference_gain_ps"] * density
         member["variances"][trial] = (
             stationary[variable, variable] - row @ stationary @ row + unknown_preference
         )

@@ -89,6 +89,8 @@ class BankPrior(Table, frozen=True):
     glance_lapses_per_s: Share = 0.15
     """With the eyes off the road. Such a lapse ends with the glance."""
     lapse_s: Annotated[float, Meta(ge=0.2, le=60)] = 1.4
+    urgency: Annotated[float, Meta(ge=0, le=5)] = 1.5
+    """Heading for a marking, a driver's gains rise by up to this share."""
 
 
 class Adaptation(Table, frozen=True):

@@ -10,20 +10,19 @@ import numpy as np
 
 from lanerisk.driver.bank import DRIVER, MEMBERS, TRIALS, Bank, implied_preference_m
 from lanerisk.driver.dynamics import STEP_S
+from lanerisk.driver.state import OFFSET
 from lanerisk.estimation.tuning import (
-    EVIDENCE_MEMORY_S,
+    DRIVER_MEMORY_S,
     EVIDENCE_PS,
     HABIT_MEMORY_S,
     HABIT_PRIOR_S,
     LANE_CHANGE_JUMP_M,
     LANE_CHANGE_S,
     LARGEST_SQUARE,
-    LARGEST_VOLATILITY,
     LEAST_LATERAL_SPEED_MPS,
     LEAST_SEEN,
     MOST_LATERAL_SPEED_MPS,
     NOISE_PRIOR_S,
-    NOISE_SCALE_MEMORY_S,
     NOISE_SHARE,
     SPREAD_MEMORY_S,
     UPDATE_STEPS,
@@ -34,8 +33,8 @@ from lanerisk.jit.algebra import Vector
 from lanerisk.jit.decorators import Record, inlined, kernel
 
 UPDATE_S = UPDATE_STEPS * STEP_S
-TRIAL_AGES = tuple(round(age_s / UPDATE_S) for _, age_s in TRIALS)
-TRIAL_VARIABLES = tuple(variable for variable, _ in TRIALS)
+TRIAL_VARIABLES, _AGES_S, TRIAL_SHARES = zip(*TRIALS, strict=True)
+TRIAL_AGES = tuple(round(age_s / UPDATE_S) for age_s in _AGES_S)
 HISTORY = 32
 """Updates that are kept: more than the oldest trial, and than a lane change."""
 
@@ -104,7 +103,7 @@ def update_posterior(posterior: Record, bank: Bank, ekf: Record, units: Vector, 
         posterior.unbroken = 0
     now.learnt_s, now.habit_m, now.volatility = before.learnt_s, before.habit_m, before.volatility
     for index in range(MEMBERS):
-        now.evidence[index] = before.evidence[index] * (1 - UPDATE_S / EVIDENCE_MEMORY_S)
+        now.evidence[index] = before.evidence[index] * (1 - UPDATE_S / DRIVER_MEMORY_S)
         now.variance[index], now.preferred_m[index] = before.variance[index], before.preferred_m[index]
 
     if posterior.unbroken:
@@ -134,19 +133,19 @@ def _follow_preference(now: Record, before: Record, bank: Bank) -> None:
 def _judge_members(posterior: Record, bank: Bank) -> float:
     """Updates each one's evidence and noise. Returns the mean square of the short trials' errors."""
     now, short_squares, short_weights = _past(posterior, 0), 0.0, 0.0
-    noise_gain = UPDATE_S / min(now.learnt_s + NOISE_PRIOR_S, NOISE_SCALE_MEMORY_S) / len(TRIAL_AGES)
+    noise_gain = UPDATE_S / min(now.learnt_s + NOISE_PRIOR_S, DRIVER_MEMORY_S)
     for index, member in enumerate(bank.members):
-        surprise, excess, weight = 1.0, 0.0, posterior.drivers[index].weight
+        evidence, excess, weight = 0.0, 0.0, posterior.drivers[index].weight
         for trial, age in enumerate(TRIAL_AGES):
             if age <= posterior.unbroken:
                 error, variance = _forecast_error(now, _past(posterior, age), member, index, trial)
                 square = error**2 / variance
-                surprise *= variance * (1 + square / 3) ** 6  # Student's t(5) density, to the power −2
-                excess += min(square, LARGEST_SQUARE) - 1
+                evidence -= TRIAL_SHARES[trial] * math.log(variance * (1 + square / 3) ** 6) / 2  # t(5)
+                excess += TRIAL_SHARES[trial] * (min(square, LARGEST_SQUARE) - 1)
                 if age == TRIAL_AGES[0]:
-                    short_squares += weight * min(square, LARGEST_VOLATILITY)
+                    short_squares += weight * min(square, LARGEST_SQUARE)
                     short_weights += weight
-        now.evidence[index] -= EVIDENCE_PS * UPDATE_S * math.log(surprise) / 2
+        now.evidence[index] += EVIDENCE_PS * UPDATE_S * evidence
         variance = now.variance[index] * (1 + noise_gain * excess)
         now.variance[index] = min(max(variance, LEAST_LATERAL_SPEED_MPS**2), MOST_LATERAL_SPEED_MPS**2)
     return short_squares / short_weights
@@ -156,7 +155,7 @@ def _judge_members(posterior: Record, bank: Bank) -> float:
 def _forecast_error(now: Record, then: Record, member: Record, index: int, trial: int) -> tuple[float, float]:
     """The error against the filter's estimate, and its variance: V + Φ P(then) Φᵀ − P(now)."""
     row, variable = member.forecasts[trial], TRIAL_VARIABLES[trial]
-    error = now.state[variable] + (row[0] - (variable == 0)) * then.preferred_m[index]
+    error = now.state[variable] + (row[0] - (variable == OFFSET)) * then.preferred_m[index]
     variance = now.variance[index] * member.variances[trial]
     for one in range(3):
         error -= row[one] * then.state[one]

@@ -54,6 +54,7 @@ from lanerisk.estimation.tuning import (
     MANOEUVRE_MEMORY_S,
     MANOEUVRE_SD,
     MOST_PROCESS_NOISE_SCALE,
+    SPIKE_SD,
 )
 from lanerisk.jit.decorators import Record, kernel
 
@@ -175,6 +176,10 @@ def gated_update(
         own.rejected = True
         if not (persists and inflate_covariance(estimator, process, sensor, reading, innovation)):
             return False
+        variance = innovation_variance(ekf, noise)
+    elif sensor <= RIGHT_LINE and ekf.P0[CAMERA_ERROR] and innovation**2 > SPIKE_SD**2 * variance:
+        # The camera's error has heavy tails, so it takes what is too sudden for the car.
+        add_process_noise(ekf, CAMERA_ERROR, innovation**2 / SPIKE_SD**2 - variance)
         variance = innovation_variance(ekf, noise)
     elif sensor != CURVATURE_SENSOR:
         excess_sd = innovation_bias_test(own, innovation / math.sqrt(variance), time_s) - MANOEUVRE_SD

@@ -11,7 +11,13 @@ import numpy as np
 from lanerisk.driver.bank import Bank
 from lanerisk.driver.dynamics import STEP_S
 from lanerisk.driver.state import HEADING, OFFSET, STEERING
-from lanerisk.estimation.tuning import CORRECTION_MEMORY_S, LAPSE_EVIDENCE_PS
+from lanerisk.estimation.tuning import (
+    CORRECTION_MEMORY_S,
+    LAPSE_EVIDENCE_PS,
+    URGENCY_AHEAD_S,
+    URGENCY_FROM_M,
+    URGENCY_RISE_M,
+)
 from lanerisk.jit.algebra import Vector
 from lanerisk.jit.decorators import Record, inlined, kernel
 
@@ -64,3 +70,11 @@ def update_lapse(
         odds = chance * ratio ** (3 * LAPSE_EVIDENCE_PS * STEP_S)
         chance = odds / (odds + 1 - chance)
     lapse.chance, lapse.settling_mps = chance, settling_mps
+
+
+@inlined
+def urgency(lapse: Record, bank: Bank, ekf: Record, speed_mps: float, limit_m: float) -> float:
+    """The opposite of a lapse. A marking matters more to a driver than a quadratic reward says."""
+    ahead_m = abs(ekf.state[OFFSET] + URGENCY_AHEAD_S * speed_mps * ekf.state[HEADING])
+    threat = min(max((ahead_m - limit_m + URGENCY_FROM_M) / URGENCY_RISE_M, 0.0), 1.0)
+    return bank.urgency * threat * (1 - lapse.chance)

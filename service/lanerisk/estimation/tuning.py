@@ -19,6 +19,7 @@ LANE_LOST_S = 2.0  # dead reckoning is no better than the prior after this
 
 # Gating.
 GATE_SD = 4.0  # a Gaussian sensor fails it once in 16,000 samples
+SPIKE_SD = 2.7  # a marking beyond this is taken for a spike, which the camera's error absorbs
 CAMERA_PATIENCE_S = 0.25  # outlasts a tracker's spike, and ends before the signal is stale
 BIAS_INFLATION = 0.1  # the share of a lasting innovation's square that goes to the sensor's bias
 LEAST_MISS_M = 0.1  # a marking that forces the gate is taken to have been missed by this much more
@@ -48,22 +49,23 @@ LEAST_SHARED_FACTOR = 0.01  # on its variance: a simulator's markings are exact
 
 # Learning the driver. Errors of successive forecasts overlap, so each is only a part of an observation.
 UPDATE_STEPS = 5
-EVIDENCE_PS = 0.15  # independent observations in a second of driving
-EVIDENCE_MEMORY_S = 200.0  # a driver's style changes with the road and with fatigue
+EVIDENCE_PS = 0.4  # independent observations in a second of driving
+DRIVER_MEMORY_S = 150.0  # a driver's style and noise change with the road and with fatigue
 NOISE_PRIOR_S = 10.0  # the model's noise counts for this much driving
 SPREAD_MEMORY_S = 60.0  # over this, the tails narrow from a stranger's to a known driver's
 NOISE_SHARE = 0.9  # the errors also hold the glances, lapses and tails that the roll-out adds
 LEAST_SEEN = 0.4  # of an error's variance; the rest of the truth's is hidden from the filter
-NOISE_SCALE_MEMORY_S = 90.0
 LARGEST_SQUARE = 9.0  # one error counts for no more than three standard deviations
 LEAST_LATERAL_SPEED_MPS = 0.03  # standard deviations; real drivers have 0.1 to 0.25
 MOST_LATERAL_SPEED_MPS = 0.8
 VOLATILITY_MEMORY_S = 6.0  # errors come in clusters
 VOLATILITY_POWER = 0.15  # well under a half, since little of a cluster outlasts the horizon
-LARGEST_VOLATILITY = 25.0  # a swerve counts for five standard deviations
 HABIT_PRIOR_S = 20.0  # the lane's centre counts for this much driving
 HABIT_MEMORY_S = 300.0
 LANE_CHANGE_JUMP_M = 2.0  # between two updates
 LANE_CHANGE_S = 4.0  # from its start until the camera follows the car into the next lane
 CORRECTION_MEMORY_S = 0.4  # about the length of one correction
 LAPSE_EVIDENCE_PS = 1.2  # independent observations of it in a second
+URGENCY_AHEAD_S = 1.5  # about as far as drivers look
+URGENCY_FROM_M = 0.15  # from a marking, that far ahead
+URGENCY_RISE_M = 0.5  # and it is full this much further out

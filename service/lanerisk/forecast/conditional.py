@@ -128,7 +128,7 @@ def forecast(rollout: Rollout, policy: Policy, initial: InitialState, cycle: int
             rollout.weights, row, rollout.importance, qmc, first, initial.noise_spread
         )
         draw_glances(scratch.eyes_off, scratch.survival, initial.attention, qmc, first, count)
-        if initial.lapse.chance:
+        if initial.effort.lapse_chance:
             draw_lapses(scratch.mean, scratch.eyes_off, row, initial, qmc, first, count)
 
         noise = qmc.pool[window_start(qmc, cycle, first) :]

@@ -1,11 +1,11 @@
-"""Draws each trajectory's driver: a member of the bank, and whether and how long it fails to correct."""
+"""Draws each trajectory's driver: a member of the bank, and how hard it corrects, if at all."""
 
 import math
 
 from lanerisk.driver.bank import with_gains
 from lanerisk.driver.dynamics import Loop, Steering
 from lanerisk.driver.state import HEADING, HEADING_ERROR, OFFSET, OFFSET_ERROR, PREFERRED_OFFSET
-from lanerisk.forecast.qmc import LAPSE, MEMBER, Qmc, count_above, uniform
+from lanerisk.forecast.qmc import EFFORT, MEMBER, Qmc, count_above, uniform
 from lanerisk.forecast.types import InitialState
 from lanerisk.jit.decorators import Floats, kernel
 from lanerisk.jit.simd import SIMD_WIDTH, Simd, filled, load, store, where_less
@@ -32,8 +32,9 @@ def draw_members(
         return Loop(loop.speed_mps, loop.steering_gain, steering, loop.disturbance), filled(1.0)
     for slot in range(SIMD_WIDTH):
         driver = initial.drivers[count_above(survival, uniform(qmc, first + slot, MEMBER))]
-        for variable in range(3):
-            rows[variable, slot] = driver.gains[variable]
+        factor = 1 + initial.effort.urgency * uniform(qmc, first + slot, EFFORT) ** 2
+        rows[0, slot], rows[1, slot] = factor * driver.gains[0], factor * driver.gains[1]
+        rows[2, slot] = driver.gains[2]
         rows[3, slot], mean[PREFERRED_OFFSET, slot] = driver.noise_scale, driver.preferred_m
     return with_gains(loop, (load(rows[0]), load(rows[1]), load(rows[2]))), load(rows[3])
 
@@ -48,9 +49,9 @@ def draw_lapses(
     """
     store(row, filled(0.0))
     for slot in range(min(count, SIMD_WIDTH)):
-        quantile = uniform(qmc, first + slot, LAPSE) + 1e-12
-        if quantile < initial.lapse.chance:
-            row[slot] = 1 + initial.lapse.steps * math.log(initial.lapse.chance / quantile)
+        quantile = uniform(qmc, first + slot, EFFORT) + 1e-12
+        if quantile < initial.effort.lapse_chance:
+            row[slot] = 1 + initial.effort.lapse_steps * math.log(initial.effort.lapse_chance / quantile)
             mean[OFFSET_ERROR, slot] = mean[OFFSET, slot] - mean[PREFERRED_OFFSET, slot]
             mean[HEADING_ERROR, slot] = mean[HEADING, slot]
     steps = load(row)

@@ -53,14 +53,16 @@ def count_departures(
         looks_back = on_road_next[np.searchsorted(mode_bounds, generator.random())]
         noise_scale, loop = np.exp(initial.noise_spread * generator.standard_normal()), initial.loop
         y, heading, steering, error_m, error_rad, preferred_m = start[:DRIVER_STATE_SIZE]
+        effort = generator.random() if len(initial.drivers) else 1.0
         if len(initial.drivers):
             driver = initial.drivers[np.searchsorted(member_bounds, generator.random())]
-            loop = with_gains(loop, (driver.gains[0], driver.gains[1], driver.gains[2]))
+            factor = 1 + initial.effort.urgency * effort**2
+            loop = with_gains(loop, (factor * driver.gains[0], factor * driver.gains[1], driver.gains[2]))
             noise_scale, preferred_m = noise_scale * driver.noise_scale, driver.preferred_m
         wider_m = start[LANE_WIDTH] - initial.mean[LANE_WIDTH]
         lapse_steps, away_steps = 0, initial.attention.eyes_off_steps
-        if initial.lapse.chance and generator.random() < initial.lapse.chance:
-            lapse_steps = 1 + round(initial.lapse.steps * generator.standard_exponential())
+        if effort < initial.effort.lapse_chance:
+            lapse_steps = 1 + round(initial.effort.lapse_steps * generator.standard_exponential())
             error_m += initial.mean[OFFSET] - preferred_m - initial.mean[OFFSET_ERROR]
             error_rad += initial.mean[HEADING] - initial.mean[HEADING_ERROR]
         state = State(y, heading, steering, error_m, error_rad, preferred_m)

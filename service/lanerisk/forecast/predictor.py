@@ -11,7 +11,7 @@ from lanerisk.driver.parameters import Model
 from lanerisk.driver.policy import Policy, steering_at, tabulate
 from lanerisk.driver.state import HEADING, HEADING_ERROR, OFFSET, OFFSET_ERROR, STATE_SIZE, STEERING
 from lanerisk.forecast.conditional import Rollout, forecast, new_rollout
-from lanerisk.forecast.types import Attention, Forecast, InitialState, Lapse
+from lanerisk.forecast.types import Attention, Effort, Forecast, InitialState
 from lanerisk.jit.algebra import Vector
 from lanerisk.jit.decorators import Floats, Record, allocating, entry
 
@@ -78,7 +78,7 @@ def _initial_state(situation: Record, constants: _Constants) -> InitialState:
         np.zeros((STATE_SIZE, STATE_SIZE)),
         Loop(speed_mps, gain, steering_at(constants.policy, speed_mps), constants.disturbance),
         np.zeros(0, DRIVER),
-        Lapse(0.0, 0.0),
+        Effort(0.0, 0.0, 0.0),
         Attention(steps, mode_chances),
         constants.noise_spread,
         (situation.lane_width_m - constants.car_width_m) / 2,

@@ -16,7 +16,7 @@ from lanerisk.forecast.tuning import POOL_ROWS
 from lanerisk.jit.decorators import Floats, inlined, kernel
 from lanerisk.jit.simd import SIMD_WIDTH, Simd, filled, load, total, where_less
 
-NOISE_SCALE, TIMING, MEMBER, LAPSE, WIDTH = range(3, 8)
+NOISE_SCALE, TIMING, MEMBER, EFFORT, WIDTH = range(3, 8)
 """Dimensions of the lattice, which is most even in its first few. The others time the gaze switches."""
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 

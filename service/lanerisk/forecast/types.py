@@ -16,11 +16,15 @@ class Attention(NamedTuple):
     mode_chances: Floats
 
 
-class Lapse(NamedTuple):
-    chance: float
-    """That the driver is not correcting now."""
-    steps: float
-    """The mean of how long that goes on, unless a glance outlasts it."""
+class Effort(NamedTuple):
+    """How hard the driver corrects. One quantile q decides it for a trajectory."""
+
+    lapse_chance: float = 0.0
+    """Under this, not at all for a while."""
+    lapse_steps: float = 0.0
+    """The mean of that while, unless a glance outlasts it."""
+    urgency: float = 0.0
+    """The gains on offset and heading rise by this times q²."""
 
 
 class InitialState(NamedTuple):
@@ -30,7 +34,7 @@ class InitialState(NamedTuple):
     loop: Loop
     drivers: Record
     """Rows of DRIVER, if any. One gives a trajectory its gains, noise scale and preferred offset."""
-    lapse: Lapse
+    effort: Effort
     attention: Attention
     noise_spread: float
     """The standard deviation, over trajectories, of the logarithm of a factor on the driver's noise."""

@@ -9,10 +9,10 @@ from lanerisk.driver.dynamics import STEPS_PER_S
 from lanerisk.driver.state import HEADING, LANE_WIDTH, OFFSET
 from lanerisk.estimation.driver_posterior import start_posterior
 from lanerisk.estimation.estimator import restart_estimator
-from lanerisk.estimation.lapse import interrupt_lapse
+from lanerisk.estimation.lapse import interrupt_lapse, urgency
 from lanerisk.forecast.conditional import Rollout, forecast
 from lanerisk.forecast.importance_sampling import resample, weighted_mean
-from lanerisk.forecast.types import GAZE_NOT_KNOWN, Attention, InitialState, Lapse
+from lanerisk.forecast.types import GAZE_NOT_KNOWN, Attention, Effort, InitialState
 from lanerisk.jit.decorators import Floats, Integers, Record, entry, inlined, kernel
 from lanerisk.monitor.compiled_model import CompiledModel
 from lanerisk.monitor.diagnostics.timeout import current, is_usable
@@ -100,15 +100,17 @@ def initial_state(
 ) -> InitialState:
     ekf, bank = monitor.estimator.ekf, compiled.bank
     eyes_off_steps = GAZE_NOT_KNOWN if math.isnan(eyes_off_s) else round(eyes_off_s * STEPS_PER_S)
+    loop, limit_m = likely_driver(monitor, compiled)[0], (ekf.state[LANE_WIDTH] - car_width_m) / 2
+    lapse_steps = 0.0 if eyes_off_steps > 0 else bank.lapse_s * STEPS_PER_S
     return InitialState(
         ekf.state,
         ekf.covariance,
-        likely_driver(monitor, compiled)[0],
+        loop,
         monitor.posterior.drivers[: len(bank.members)],
-        Lapse(monitor.lapse.chance, 0.0 if eyes_off_steps > 0 else bank.lapse_s * STEPS_PER_S),
+        Effort(monitor.lapse.chance, lapse_steps, urgency(monitor.lapse, bank, ekf, loop.speed_mps, limit_m)),
         Attention(eyes_off_steps, monitor.attention.chances),
         monitor.posterior.noise_spread,
-        (ekf.state[LANE_WIDTH] - car_width_m) / 2,
+        limit_m,
     )
 
 

@@ -1,4 +1,4 @@
-"""The whole fit: the paper's, then gaze modes, adaptation and tails on top of it."""
+"""The whole fit: the paper's, then gaze modes, the bank's prior and the tails on top of it."""
 
 from collections.abc import Callable, Sequence
 
@@ -43,10 +43,8 @@ def fit_beyond(model: Model, drives: Sequence[Drive], advance: Callable[[float],
 
 
 def first_guess(paper: Model) -> Model:
-    # The smoother books a camera's slow errors to the car, so its offset noise is only an upper limit.
-    noise = Noise(
-        min(max(paper.noise.offset_m, 1e-3), 0.004), min(max(paper.noise.heading_rad, 1e-4), 6e-4), 0.0
-    )
+    # The smoother books a camera's slow errors to the car, so its noise is only an upper limit.
+    noise = Noise(min(paper.noise.offset_m, 1e-3), min(max(paper.noise.heading_rad, 1e-4), 3e-4), 0.0)
     return msgspec.structs.replace(
         paper,
         format=2,
@@ -54,6 +52,7 @@ def first_guess(paper: Model) -> Model:
         road=Road(3e-4, 0.2, 200.0),
         sensors=msgspec.structs.replace(paper.sensors, shared_line_m=SHARED_LINE_M),
         level=Level(0.6),
-        bank=BankPrior(0.55, 0.85, 0.125, preference_m=0.1, preference_memory_s=20.0),
+        # About as ordinary drivers move in the UAH-DriveSet (Romera, Bergasa and Arroyo 2016).
+        bank=BankPrior(0.55, 0.85, 0.12, preference_m=0.1, preference_memory_s=20.0),
         adaptation=Adaptation(steering_gain=0.3, sensor_noise=True, noise_margin=2.0, quality_power=0.5),
     )

@@ -1,6 +1,6 @@
 """Fits what goes beyond the paper, by the likelihood of the service's own forecasts.
 
-The steering policy stays as inverse optimal control found it. The search is Fisher scoring with a
+The rewards stay as inverse optimal control found them. The search is Fisher scoring with a
 Gaussian prior, on a numerical Jacobian. The roll-out's random numbers stay the same throughout.
 """
 
@@ -40,16 +40,15 @@ class FitParameter(NamedTuple):
 
 
 FIT_PARAMETERS = (
-    FitParameter("noise", "offset_m", 1.0, 0.1),
     FitParameter("noise", "heading_rad", 1.0, 0.01),
     FitParameter("road", "curvature_1pm", 1.0, 0.01),
     FitParameter("road", "bend_length_m", 1.0, 1e5),
     FitParameter("road", "width_m", 1.0, 1.0),
-    FitParameter("level", "spread", 0.5, 1.2),
+    FitParameter("level", "spread", 0.2, 1.2),
     FitParameter("bank", "frequency_radps", 0.4, 1.4),
     FitParameter("bank", "damping_ratio", 0.4, 1.2),
-    FitParameter("bank", "lateral_speed_mps", 0.4, 0.5),
-    FitParameter("bank", "preference_m", 0.4, 1.0),
+    FitParameter("bank", "lateral_speed_mps", 0.12, 0.5),
+    FitParameter("bank", "preference_m", 0.3, 1.0),
     FitParameter("adaptation", "noise_margin", 0.7, 20.0),
 )
 ROUNDS = JACOBIANS * (len(FIT_PARAMETERS) + STEPS_PER_JACOBIAN) + 1

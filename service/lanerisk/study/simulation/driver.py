@@ -1,5 +1,6 @@
 """Simulated drivers, one plain step after another: the model's own, and the two-point baseline."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,15 @@ from lanerisk.driver.gaze_hmm import REGIONS, GazeHmm, gaze_hmm_of
 from lanerisk.driver.parameters import BankPrior, Model
 from lanerisk.driver.policy import SPEEDS_MPS, Policy, on_road_next_at, steering_at
 from lanerisk.driver.state import State
+from lanerisk.estimation.tuning import NOISE_SHARE
 from lanerisk.jit.algebra import Vector, dot
 from lanerisk.jit.decorators import Floats, Integers, Mask, entry, inlined
 from lanerisk.samples import Gaze
 from lanerisk.study.simulation.truth import Course, Truth, wander
 
 NEAR_POINT_M = 2.0
+RUMBLE_M = 1.0
+"""A tyre is on the rumble strip, or beyond the marking by enough to be noticed."""
 SCALE_MEMORY_S = 3.0
 """Of the part of the noise scale that no one can foresee."""
 _REGION_CODES = np.array([Gaze[name.upper()] for name in REGIONS])
@@ -37,6 +41,8 @@ class Runs(NamedTuple):
     disturbances: Floats
     """ε, and the steering rate's noise in standard deviations."""
     preferred_m: Floats
+    rumble_m: float = math.inf
+    """An offset beyond this ends a glance, also in `is_away`."""
 
 
 def model_drive(
@@ -53,8 +59,9 @@ def model_drive(
     preferred_m = prior.preference_m * wander(generator, steps, prior.preference_memory_s / STEP_S)
     policy, disturbances = usual_driver(model, policy, course.speed_mps, generator)
     disturbances *= scales[:, None]
-    runs = Runs(modes[None] >= 0, disturbances[None], preferred_m[None])
+    runs = Runs(modes[None] >= 0, disturbances[None], preferred_m[None], RUMBLE_M if model.bank else math.inf)
     car = steer(policy, two_point, model.steering_gain, course, np.zeros(5), runs)[0]
+    modes[~runs.is_away[0]] = -1
     return Truth(course, _regions(model, gaze_hmm, modes, generator), car, model.steering_gain)
 
 
@@ -67,7 +74,9 @@ def usual_driver(
     gains, motor_noise_radps = usual_loop(model, SPEEDS_MPS).steering
     steering = np.column_stack(np.broadcast_arrays(*gains, motor_noise_radps))
     spreads = np.column_stack(np.broadcast_arrays(*usual_loop(model, speeds_mps).disturbance, 1.0))
-    return policy._replace(steering=steering), generator.standard_normal(spreads.shape) * spreads
+    return policy._replace(steering=steering), NOISE_SHARE * generator.standard_normal(
+        spreads.shape
+    ) * spreads
 
 
 def draw_disturbances(model: Model, generator: np.random.Generator, *shape: int) -> Floats:
@@ -114,8 +123,10 @@ def steer(
     """[run, step]: the columns of Truth.car, which are also those of `start`."""
     cars = np.empty((*runs.is_away.shape, 5))
     for run in range(len(cars)):
-        state = State(start[0], start[1], start[2], start[3], start[4], 0.0)
+        state, is_roused = State(start[0], start[1], start[2], start[3], start[4], 0.0), False
         for step, speed_mps in enumerate(course.speed_mps):
+            is_roused = runs.is_away[run, step] and (is_roused or abs(state.offset_m) > runs.rumble_m)
+            runs.is_away[run, step] &= not is_roused
             state = look(State(*state[:5], runs.preferred_m[run, step]), 1.0 * runs.is_away[run, step])
             for column in range(5):
                 cars[run, step, column] = state[column]
