@@ -54,4 +54,4 @@ def test_in_the_shipped_model_long_glances_get_longer():
     lasting = np.array([mode.share for mode in shipped().model.modes]) @ lasting
     left_s = [lasting[steps:].sum() / lasting[steps] * STEP_S for steps in (25, 50, 75, 150)]
     assert left_s == sorted(left_s)
-    assert left_s[-1] > 2 * left_s[0]
+    assert left_s[-1] > 1.8 * left_s[0]

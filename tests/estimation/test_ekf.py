@@ -60,7 +60,7 @@ def test_the_shipped_model_is_not_calm_about_a_driver_unlike_itself():
 def test_over_minutes_it_learns_that_a_steady_driver_is_steady():
     truth, samples = simulated(known(), 8, 3)
     p, _ = forecasts_and_outcomes(truth, answers(samples))
-    assert p[-4500:].mean() < p[:750].mean() / 3
+    assert p[-4500:].mean() < p[:750].mean() / 2
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,10 @@ def test_eyes_shut_for_6_s_are_never_safer_than_for_2_s(speed_kmh, offset_m, qua
 
 
 def test_a_mirror_check_is_not_a_phone():
-    mirror, phone = (mean_p(Story(12).looks_at(at, 10, 12).play(), 11, 12) for at in ("mirror", "object"))
+    mirror, phone = (
+        mean_p(Story(12).moves(0.2, 10, 12).looks_at(at, 10, 12).play(), 11, 12)
+        for at in ("mirror", "object")
+    )
     assert phone > 1.15 * mirror
 
 
@@ -53,7 +56,7 @@ def test_a_weaving_driver_is_rated_riskier_within_seconds_unless_adaptation_is_f
 
 def test_a_driver_who_keeps_to_one_side_is_expected_to_stay_there():
     samples = Story(40).moves(0.1, 1, 6).samples()
-    for adapt, lowest_m, highest_m in (True, 0.3, 0.55), (False, 0, 0.3):
+    for adapt, lowest_m, highest_m in (True, 0.38, 0.55), (False, 0, 0.35):
         *_, risk = Setup(Config(adapt=adapt)).new_monitor(paths=True).cycles(samples, 0, 990)
         assert lowest_m < risk.path.p50_m[-1] < highest_m
 

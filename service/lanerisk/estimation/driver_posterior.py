@@ -24,6 +24,7 @@ from lanerisk.estimation.tuning import (
     MOST_LATERAL_SPEED_MPS,
     NOISE_PRIOR_S,
     NOISE_SHARE,
+    SETTLING_S,
     SPREAD_MEMORY_S,
     UPDATE_STEPS,
     VOLATILITY_MEMORY_S,
@@ -55,7 +56,7 @@ DRIVER_POSTERIOR = np.dtype(
         ("history", SNAPSHOT, HISTORY),
         ("steps", int),
         ("updates", int),
-        ("unbroken", int),  # updates since lane keeping was last interrupted
+        ("unbroken", int),  # updates since lane keeping was resumed; negative until then
         ("drivers", DRIVER, MEMBERS),
         ("average", DRIVER),
         ("noise_spread", float),
@@ -97,16 +98,16 @@ def update_posterior(posterior: Record, bank: Bank, ekf: Record, units: Vector, 
         now.state[row] = units[row] * ekf.state[row]
         for column in range(3):
             now.covariance[row, column] = units[row] * units[column] * ekf.covariance[row, column]
-    if posterior.unbroken and abs(now.state[0] - before.state[0]) > LANE_CHANGE_JUMP_M:
+    if posterior.unbroken > 0 and abs(now.state[0] - before.state[0]) > LANE_CHANGE_JUMP_M:
         # An unsignalled lane change shows only now, so what its first seconds taught is taken back.
         before = _past(posterior, min(posterior.unbroken, int(LANE_CHANGE_S / UPDATE_S)))
-        posterior.unbroken = 0
+        posterior.unbroken = -int(SETTLING_S / UPDATE_S)
     now.learnt_s, now.habit_m, now.volatility = before.learnt_s, before.habit_m, before.volatility
     for index in range(MEMBERS):
         now.evidence[index] = before.evidence[index] * (1 - UPDATE_S / DRIVER_MEMORY_S)
         now.variance[index], now.preferred_m[index] = before.variance[index], before.preferred_m[index]
 
-    if posterior.unbroken:
+    if posterior.unbroken > 0:
         now.learnt_s += UPDATE_S
         _follow_preference(now, before, bank)
     if posterior.unbroken >= TRIAL_AGES[0]:

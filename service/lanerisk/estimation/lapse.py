@@ -74,7 +74,7 @@ def update_lapse(
 
 @inlined
 def urgency(lapse: Record, bank: Bank, ekf: Record, speed_mps: float, limit_m: float) -> float:
-    """The opposite of a lapse. A marking matters more to a driver than a quadratic reward says."""
+    """The opposite of a lapse. A marking matters more to a driver than a quadratic reward says, if seen."""
     ahead_m = abs(ekf.state[OFFSET] + URGENCY_AHEAD_S * speed_mps * ekf.state[HEADING])
     threat = min(max((ahead_m - limit_m + URGENCY_FROM_M) / URGENCY_RISE_M, 0.0), 1.0)
-    return bank.urgency * threat * (1 - lapse.chance)
+    return 0.0 if lapse.was_away else bank.urgency * threat * (1 - lapse.chance)

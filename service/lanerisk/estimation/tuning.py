@@ -64,6 +64,7 @@ HABIT_PRIOR_S = 20.0  # the lane's centre counts for this much driving
 HABIT_MEMORY_S = 300.0
 LANE_CHANGE_JUMP_M = 2.0  # between two updates
 LANE_CHANGE_S = 4.0  # from its start until the camera follows the car into the next lane
+SETTLING_S = 2.0  # and from then until the car keeps its lane again
 CORRECTION_MEMORY_S = 0.4  # about the length of one correction
 LAPSE_EVIDENCE_PS = 1.2  # independent observations of it in a second
 URGENCY_AHEAD_S = 1.5  # about as far as drivers look

@@ -101,7 +101,7 @@ def initial_state(
     ekf, bank = monitor.estimator.ekf, compiled.bank
     eyes_off_steps = GAZE_NOT_KNOWN if math.isnan(eyes_off_s) else round(eyes_off_s * STEPS_PER_S)
     loop, limit_m = likely_driver(monitor, compiled)[0], (ekf.state[LANE_WIDTH] - car_width_m) / 2
-    lapse_steps = 0.0 if eyes_off_steps > 0 else bank.lapse_s * STEPS_PER_S
+    lapse_steps = bank.lapse_s * STEPS_PER_S
     return InitialState(
         ekf.state,
         ekf.covariance,

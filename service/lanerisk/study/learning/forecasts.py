@@ -25,7 +25,7 @@ HORIZON_S = 5
 STRIDE_STEPS = 8
 WIDEST_SHARE = 0.6
 """The wider car takes a random share of the present margin, up to this."""
-LEAST_HAZARD = 5e-4
+LEAST_HAZARD = 3e-3
 """Cameras fail in ways that no driver model covers. This keeps such moments from ruling the fit."""
 
 
@@ -75,4 +75,4 @@ def hazards(model: Model, compiled: CompiledModel, questions: Questions) -> Floa
     outcomes = forecast_at(model, compiled, questions.drive, questions.cycles, questions.car_widths_m)
     stayed = 1 - np.c_[np.zeros(len(questions.cycles)), outcomes.p_by_second] + 1e-6
     hazard = np.nan_to_num(1 - stayed[:, 1:] / stayed[:, :-1], nan=0.05)[questions.is_asked]
-    return LEAST_HAZARD + (1 - 20 * LEAST_HAZARD) * hazard.clip(0, 1)
+    return LEAST_HAZARD + (1 - 4 * LEAST_HAZARD) * hazard.clip(0, 1)
