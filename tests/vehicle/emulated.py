@@ -40,7 +40,9 @@ def arm64_python(folder):
 
 def python_without_avx(_folder):
     """This Python, on the oldest x86-64 that NumPy's wheels run on. An AVX instruction would end it."""
-    return ["qemu-x86_64-static", "-cpu", "Nehalem", sys.executable], {}
+    return ["qemu-x86_64-static", "-cpu", "Nehalem", sys.executable], {
+        "PYTHONPATH": os.environ.get("PYTHONPATH", "")
+    }
 
 
 class Processor(NamedTuple):
@@ -88,7 +90,8 @@ def emulated(processor, native, tmp_path_factory):
     subprocess.run(
         [*python, Path(__file__).with_name("on_processor.py"), json.dumps(commands(native))],
         cwd=folder,
-        env=os.environ | settings | {"LANERISK_CACHE": str(folder / "kernels")},
+        # Not the host's environment, which may choose code for its own processor, as OPENBLAS_CORETYPE does.
+        env=settings | {"LANERISK_CACHE": str(folder / "kernels"), "OPENBLAS_NUM_THREADS": "1"},
         check=True,
     )
     assert (folder / "machine").read_text() == processor.machine

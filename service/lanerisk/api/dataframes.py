@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -16,6 +16,7 @@ from lanerisk.outputs.columns import Column, Table
 from lanerisk.samples import Gaze, Quantity, Samples, TurnSignal
 
 _STATE_CODES = {Quantity.GAZE: len(Gaze), Quantity.TURN_SIGNAL: len(TurnSignal)}
+_BATCH_ROWS = 16_384
 
 
 def result_frame(table: Table) -> pd.DataFrame:
@@ -73,14 +74,22 @@ def _signal(quantity: Quantity, values: np.ndarray) -> Any:
 def table_text(frame: pd.DataFrame) -> str:
     """As CSV, so that a DataFrame is read, mapped and joined by the same code as a file."""
     frame = frame.reset_index(drop=frame.index.name is None or frame.index.name in frame)
+    pieces = (_rows(frame.iloc[first : first + _BATCH_ROWS]) for first in range(0, len(frame), _BATCH_ROWS))
+    return "".join(map(_csv, chain([[[str(name) for name in frame if name != INVALID]]], pieces)))
+
+
+def _csv(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def _rows(frame: pd.DataFrame) -> Iterable[Iterable[Any]]:
     columns = [(str(name), _cells(column)) for name, column in frame.items() if name != INVALID]
     if INVALID in frame:
         for name, cells in columns:
             cells[frame[INVALID].astype("string").str.contains(name, regex=False, na=False)] = "nan"
-    text = io.StringIO()
-    rows = zip(*(cells.tolist() for _, cells in columns), strict=True)
-    csv.writer(text, lineterminator="\n").writerows(chain([[name for name, _ in columns]], rows))
-    return text.getvalue()
+    return zip(*(cells.tolist() for _, cells in columns), strict=True)
 
 
 def _cells(column: pd.Series) -> np.ndarray:

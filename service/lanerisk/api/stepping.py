@@ -18,6 +18,7 @@ from lanerisk.warning.own_policy import OwnPolicy, WarningPolicy
 
 LATEST_TIME_S = 1e11
 
+_NUMBERS = float, Real  # the first is far quicker to test for
 _MEASURES = {name: int(quantity) for name, quantity in COLUMNS.items() if not is_state(quantity)}
 
 
@@ -74,12 +75,14 @@ def _seconds(time_s: Any) -> float:
 def _samples(time_s: float, signals: dict[str, Any]) -> list[tuple[float, int, float]]:
     samples = []
     for name, value in signals.items():
-        if name in _MEASURES and isinstance(value, float | Real) and not isinstance(value, bool):
-            if value == value:
-                samples.append((time_s, _MEASURES[name], float(value) if math.isfinite(value) else math.nan))
-        else:
-            is_null = value is None or (isinstance(value, float | Real) and value != value)
-            samples += [(time_s, *cell) for cell in _parse(name, "" if is_null else str(value))]
+        is_number = isinstance(value, _NUMBERS)
+        if value is None or (is_number and value != value):
+            if name not in COLUMNS:
+                _parse(name, "")  # refuses an unknown name
+        elif is_number and name in _MEASURES and not isinstance(value, bool):
+            samples.append((time_s, _MEASURES[name], float(value) if math.isfinite(value) else math.nan))
+        elif cells := _parse(name, str(value)):
+            samples += [(time_s, *cell) for cell in cells]
     samples.sort()  # into a row's order, where a quality precedes its marking
     return samples
 
