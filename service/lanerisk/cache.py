@@ -3,13 +3,12 @@
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 from pathlib import Path
 
-show_compiling: Callable[[], AbstractContextManager[Callable[[float], None]]] = partial(
-    nullcontext, lambda _: None
-)
-"""The command line puts a progress bar here, which advances by one for each compiled function."""
+
+def show_compiling() -> AbstractContextManager[Callable[[float], None]]:
+    """The command line puts a progress bar here, which advances by one for each compiled function."""
+    return nullcontext(lambda _: None)
 
 
 def cache_folder() -> Path:

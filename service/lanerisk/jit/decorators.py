@@ -39,7 +39,7 @@ def allocating(function: Function) -> Function:
 
 def entry(function: Function) -> Function:
     """Compiles a function that Python calls, and keeps its machine code on disk."""
-    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+    if numba.config.DISABLE_JIT:
         return _interpreted(function)
     dispatcher = numba.njit(function, error_model="numpy", nogil=True, no_cfunc_wrapper=True)
     dispatcher._cache = Cache(function)
