@@ -7,7 +7,6 @@ from typer import Argument, Option
 from lanerisk.cli.options import SERVICE, Force, Join, with_config
 from lanerisk.cli.progress import progress
 from lanerisk.config import Config
-from lanerisk.study.scoring.tables import flattery
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +35,7 @@ def evaluate(
     from rich.console import Console
 
     from lanerisk.api import evaluation
+    from lanerisk.study.scoring.tables import flattery
 
     scores = evaluation.evaluate(
         inputs,
