@@ -76,4 +76,5 @@ if __name__ == "__main__":
         p, outcome = np.concatenate(rows).T
         p, departs = np.nan_to_num(p, nan=outcome.mean()), outcome > 0
         loss = -np.log(np.where(departs, p, 1 - p).clip(1e-3)).mean()
-        print(f"{name:28} {auc(p, departs):.3f}  {brier_skill(p, departs):6.3f}       {loss:.3f}")
+        pooled = p, departs, np.zeros(len(p), int), np.empty((0, 1))  # as one driver, with no resamples
+        print(f"{name:28} {auc(*pooled)[0]:.3f}  {brier_skill(*pooled)[0]:6.3f}       {loss:.3f}")

@@ -122,8 +122,8 @@ def _first_variances(k: Kinematics) -> tuple[float, ...]:
 
 def _steering(kinematics: Kinematics, speed_mps: Floats) -> Steering:
     usual = kinematics.offset_feedback, kinematics.heading_feedback, kinematics.steering_feedback
-    gains = (
+    offset, heading, steering = (
         -gain * (speed_mps / USUAL_SPEED_MPS) ** power
         for gain, power in zip(usual, FEEDBACK_POWERS, strict=True)
     )
-    return Steering(tuple(gains), kinematics.motor_noise_radps)
+    return Steering((offset, heading, steering), kinematics.motor_noise_radps)

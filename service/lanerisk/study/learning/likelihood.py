@@ -74,7 +74,8 @@ class Recordings:
 
 
 def fit_kinematics(segments: Sequence[Segment], nominal_gain: float, fixed: Collection[str]) -> Estimate:
-    point, minutes = np.zeros(len(_NAMES)), sum(len(one.speed_mps) for one in segments) * STEP_S / 60
+    point: Floats = np.zeros(len(_NAMES))
+    minutes = sum(len(one.speed_mps) for one in segments) * STEP_S / 60
     for most_minutes, settled, resting in STAGES:
         count = math.ceil(len(segments) * min(most_minutes / minutes, 1))
         some = [segments[one] for one in np.linspace(0, len(segments) - 1, count).astype(int)]

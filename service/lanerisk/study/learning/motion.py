@@ -42,7 +42,8 @@ def smooth_motions(
         yield Motion(
             segment.speed_mps,
             segment.eyes_off_steps,
-            *means.T[[CURVATURE, LANE_WIDTH]],
+            means[:, CURVATURE],
+            means[:, LANE_WIDTH],
             np.matvec(to_motion, means),
             to_motion @ covariances @ to_motion.mT,
             means[:, [OFFSET_ERROR, HEADING_ERROR]],

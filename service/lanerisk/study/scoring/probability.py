@@ -42,7 +42,7 @@ def auc(p: Floats, departs: Mask, drivers: Integers, resamples: Floats) -> Float
     return np.r_[_share_in_order(*exact), _share_in_order(*(resamples @ counts for counts in binned))]
 
 
-def _share_in_order(departing: Floats, safe: Floats) -> Floats:
+def _share_in_order(departing: Floats | Integers, safe: Floats | Integers) -> Floats:
     """From how many moments have each rank."""
     return (departing * (safe.cumsum(-1) - safe / 2)).sum(-1) / departing.sum(-1) / safe.sum(-1)
 
