@@ -22,7 +22,7 @@ def decoded_by_name(signals, payloads):
         for index, source in enumerate(sources)
     }
     frames = [pack_frame(index, key, len(data), bus_label(1), data) for index, data in enumerate(payloads)]
-    samples = Decoder(Profile(Vehicle(), rules, sources, [], {})).decode(unpack_frames(frames))
+    samples = Decoder(Profile(Vehicle(), rules, sources, [], {}, [])).decode(unpack_frames(frames))
     values = [{} for _ in payloads]
     for time_s, index, value in samples.tolist():
         values[int(time_s)][signals[index].name] = value
