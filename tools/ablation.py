@@ -31,7 +31,8 @@ FOLDS = 4
 SWITCHED_OFF: dict[str, tuple[str, dict[str, Any]]] = {
     "nothing": ("level", {}),
     "heavy tails": ("level", {"spread": 0}),
-    "lapses": ("bank", {"lapses_per_s": 0, "glance_lapses_per_s": 0}),
+    "lapses": ("bank", {"lapses_per_s": 0}),
+    "urgency": ("bank", {"urgency": 0}),
     "preferred offset": ("bank", {"preference_m": 0}),
     "shared camera error": ("sensors", {"shared_line_m": 0}),
     "sensor noise": ("adaptation", {"sensor_noise": False, "quality_power": 0}),

@@ -64,7 +64,6 @@ class Bank(NamedTuple):
     preference_memory_s: float
     habit_share: float
     lapses_ps: float
-    glance_lapses_ps: float
     lapse_s: float
     urgency: float
 
@@ -94,7 +93,6 @@ def new_bank(model: Model) -> Bank:
         float(prior.preference_memory_s),
         float(prior.preference_m > 0),
         float(prior.lapses_per_s),
-        float(prior.glance_lapses_per_s),
         float(prior.lapse_s),
         float(prior.urgency),
     )

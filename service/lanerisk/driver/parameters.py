@@ -86,10 +86,9 @@ class BankPrior(Table, frozen=True):
     """The standard deviation of the offset that the driver steers for."""
     preference_memory_s: Memory = 30.0
     lapses_per_s: Share = 0.03
-    glance_lapses_per_s: Share = 0.08
-    """With the eyes off the road. Such a lapse ends with the glance."""
     lapse_s: Annotated[float, Meta(ge=0.2, le=60)] = 1.4
-    urgency: Annotated[float, Meta(ge=0, le=5)] = 1.5
+    """Its mean length. With the eyes off the road, a lapse lasts as long as the glance."""
+    urgency: Annotated[float, Meta(ge=0, le=5)] = 2.0
     """Heading for a marking, a driver's gains rise by up to this share."""
 
 

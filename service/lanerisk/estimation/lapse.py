@@ -14,6 +14,7 @@ from lanerisk.driver.state import HEADING, OFFSET, STEERING
 from lanerisk.estimation.tuning import (
     CORRECTION_MEMORY_S,
     LAPSE_EVIDENCE_PS,
+    LAPSE_KEPT_ON_LOOK,
     URGENCY_AHEAD_S,
     URGENCY_FROM_M,
     URGENCY_RISE_M,
@@ -42,12 +43,9 @@ def interrupt_lapse(lapse: Record) -> None:
 def update_lapse(
     lapse: Record, bank: Bank, driver: Record, ekf: Record, units: Vector, is_away: bool
 ) -> None:
-    """One step of lane keeping. A lapse that began in a glance, or before it, ends with it."""
-    if is_away:
-        chance = lapse.chance + (1 - lapse.chance) * bank.glance_lapses_ps * STEP_S
-    else:
-        chance = 0.0 if lapse.was_away else lapse.chance * (1 - STEP_S / bank.lapse_s)
-        chance += (1 - chance) * bank.lapses_ps * STEP_S
+    """One step of lane keeping. A lapse lasts through a glance."""
+    lasts = 1.0 if is_away else LAPSE_KEPT_ON_LOOK if lapse.was_away else 1 - STEP_S / bank.lapse_s
+    chance = lasts * lapse.chance + (1 - lapse.chance) * bank.lapses_ps * STEP_S
     lapse.was_away = is_away
 
     hand_s, covariance = -1 / driver.gains[2], ekf.covariance

@@ -40,7 +40,7 @@ LEAST_NOISE_FACTOR = 0.05  # on R: 0.22 to 5 times the model's standard deviatio
 MOST_NOISE_FACTOR = 25.0
 MANOEUVRE_SD = 3.0  # innovations that keep one sign beyond this mean a manoeuvre
 MANOEUVRE_MEMORY_S = 0.3  # about the rise of a swerve
-MANOEUVRE_GAIN = 2.0  # process noise for each further standard deviation
+MANOEUVRE_GAIN = 1.5  # process noise for each further standard deviation
 MOST_PROCESS_NOISE_SCALE = 10.0  # follows an evasive swerve
 SHARED_ERROR_MEMORY_S = 20.0  # of the size of the error that both markings share
 SHARED_ERROR_PRIOR_S = 1.0  # the model's counts for this much driving
@@ -49,7 +49,7 @@ LEAST_SHARED_FACTOR = 0.01  # on its variance: a simulator's markings are exact
 
 # Learning the driver. Errors of successive forecasts overlap, so each is only a part of an observation.
 UPDATE_STEPS = 5
-EVIDENCE_PS = 0.4  # independent observations in a second of driving
+EVIDENCE_PS = 0.3  # independent observations in a second of driving
 DRIVER_MEMORY_S = 150.0  # a driver's style and noise change with the road and with fatigue
 NOISE_PRIOR_S = 10.0  # the model's noise counts for this much driving
 SPREAD_MEMORY_S = 60.0  # over this, the tails narrow from a stranger's to a known driver's
@@ -70,3 +70,4 @@ LAPSE_EVIDENCE_PS = 1.2  # independent observations of it in a second
 URGENCY_AHEAD_S = 1.5  # about as far as drivers look
 URGENCY_FROM_M = 0.15  # from a marking, that far ahead
 URGENCY_RISE_M = 0.5  # and it is full this much further out
+LAPSE_KEPT_ON_LOOK = 0.3  # a look back at the road ends most lapses, but a brief one need not

@@ -40,7 +40,7 @@ class FitParameter(NamedTuple):
 
 
 FIT_PARAMETERS = (
-    FitParameter("noise", "heading_rad", 1.0, 0.01),
+    FitParameter("noise", "heading_rad", 0.3, 0.01),
     FitParameter("road", "curvature_1pm", 1.0, 0.01),
     FitParameter("road", "bend_length_m", 1.0, 1e5),
     FitParameter("road", "width_m", 1.0, 1.0),
