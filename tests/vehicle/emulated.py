@@ -109,7 +109,9 @@ def test_it_is_unbiased_on_every_known_answer(emulated):
 
 @pytest.mark.parametrize("name", ["forecasts.csv", "risks.csv"])
 def test_its_results_are_ours_within_rounding(emulated, native, name):
-    theirs, ours = (pd.read_csv(folder / name) for folder in (emulated, native))
+    tables = (pd.read_csv(folder / name) for folder in (emulated, native))
+    # p_by_second is text, and its numbers also have columns of their own.
+    theirs, ours = (table.drop(columns="p_by_second", errors="ignore") for table in tables)
     assert ours.p_departure.count() > 1000
     pd.testing.assert_frame_equal(theirs, ours, rtol=ROUNDING, atol=ROUNDING)
 

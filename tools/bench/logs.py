@@ -118,7 +118,7 @@ def figures() -> Iterator[Figure]:
 
 def _table(log: Path, kind: str) -> Figure:
     table = log.with_name("table.csv")
-    cost(LANERISK, "decode", log, "--out", table)
+    cost(LANERISK, "decode", log, "--out", table, "--force")
     ours, theirs = least_costs(_replay(table), _replay(log))
     cells = f"{ours.cpu_s:.2f} s", f"{theirs.cpu_s:.2f} s", f"{ours.cpu_s / theirs.cpu_s:.2f} of the time"
     return Figure(f"Replay of a signal table, against its {kind}", *cells, "1", ours.cpu_s <= theirs.cpu_s)
