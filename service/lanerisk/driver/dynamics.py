@@ -8,7 +8,7 @@ So the filter's Jacobian and the roll-out's adjoint both come from applying it t
 from typing import Any, NamedTuple
 
 from lanerisk.driver.state import State
-from lanerisk.jit.algebra import Matrix, Vector, add_outer, dot, transposed, unit_vectors
+from lanerisk.jit.algebra import Matrix, Vector, add_outer, transposed, unit_vectors
 from lanerisk.jit.decorators import inlined
 
 STEPS_PER_S = 25
@@ -66,7 +66,8 @@ def perceived_state(state: State) -> Vector:
 
 @inlined
 def steering_rate(state: State, steering: Steering, motor_shock: Any) -> Any:
-    return dot(steering.gains, perceived_state(state)) + steering.motor_noise_radps * motor_shock
+    (y, heading, wheel), gains = perceived_state(state), steering.gains
+    return steering.motor_noise_radps * motor_shock + gains[2] * wheel + gains[1] * heading + gains[0] * y
 
 
 @inlined

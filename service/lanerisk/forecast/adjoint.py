@@ -3,6 +3,8 @@
 Noise is a column of rows: first those that draw the start, then SHOCKS_PER_STEP for each step.
 """
 
+from typing import NamedTuple
+
 from lanerisk.driver.dynamics import AT_REST, NO_SHOCKS, UNIT_SHOCKS, UNIT_STATES, Loop, look, step
 from lanerisk.driver.state import DRIVER_STATE_SIZE, State
 from lanerisk.forecast.tuning import STRIDE_STEPS
@@ -27,54 +29,69 @@ _shock_adjoint = adjoint_of(
 )
 
 
-@kernel
-def find_direction(
-    direction: Floats, weights: Floats, eyes_off: Floats, spread: Floats, loop: Loop, noise_scale: Simd
-) -> None:
-    """The gradient of the weighted offsets by the noise, in one pass backwards in time."""
-    gradient = filled_each(AT_REST)
-    for index in range(len(eyes_off) - 2, -1, -1):
-        gradient = State(gradient.offset_m + load(weights[index // STRIDE_STEPS]), *gradient[1:])
-        gradient = State(*_look_adjoint(gradient, load(eyes_off[index + 1])))
-        by_shock = _shock_adjoint(gradient, loop)
-        for shock in range(SHOCKS_PER_STEP):
-            store(direction[shock_row(index) + shock], noise_scale * by_shock[shock])
-        gradient = State(*_state_adjoint(gradient, loop))
+class Split(NamedTuple):
+    """The noise without its part along the direction is noise + (shift + tilt · step) · direction."""
 
-    by_start = _look_adjoint(gradient, load(eyes_off[0]))
-    for column in range(DRIVER_STATE_SIZE):  # times the transpose of `spread`, which is triangular
-        component = filled(0.0)
-        for variable in range(column, DRIVER_STATE_SIZE):
-            component = component + spread[variable, column] * by_start[variable]
-        store(direction[column], component)
+    shift: Simd
+    tilt: Simd
+    length: Simd
+    """Of the direction."""
+    drawn: Simd
+    """The standard normal that the noise held along it."""
 
 
 @kernel
-def split_noise(residual: Floats, direction: Floats, noise: Floats, timing: Simd) -> tuple[Simd, Simd]:
-    """Removes the direction from the noise. Returns its length, and the standard normal that it held.
+def split_noise(
+    direction: Floats,
+    noise: Floats,
+    weights: Floats,
+    eyes_off: Floats,
+    spread: Floats,
+    loop: Loop,
+    noise_scale: Simd,
+    timing: Simd,
+) -> Split:
+    """Fills `direction` with the gradient of the weighted offsets by the noise, going backwards in time.
 
     What matters next is whether the push along it comes early or late. That contrast is a second
     direction, at right angles to the first, and its normal is replaced by the stratified `timing`.
     """
-    mass = moment = inertia = along = along_moment = filled(0.0)
-    for first in range(0, len(direction), 2):
-        time = _time_of(first, direction)
-        one, two = load(direction[first]), load(direction[first + 1])
-        square, product = one * one + two * two, one * load(noise[first]) + two * load(noise[first + 1])
-        mass, moment, inertia = mass + square, moment + time * square, inertia + time * time * square
-        along, along_moment = along + product, along_moment + time * product
+    gradient, zero = filled_each(AT_REST), filled(0.0)
+    sums = zero, zero, zero, zero, zero
+    for index in range(len(eyes_off) - 2, -1, -1):
+        gradient = State(gradient.offset_m + load(weights[index // STRIDE_STEPS]), *gradient[1:])
+        gradient = State(*_look_adjoint(gradient, load(eyes_off[index + 1])))
+        by_shock, square, product = _shock_adjoint(gradient, loop), zero, zero
+        for shock in range(SHOCKS_PER_STEP):
+            row, component = shock_row(index) + shock, noise_scale * by_shock[shock]
+            store(direction[row], component)
+            square, product = square + component * component, product + component * load(noise[row])
+        sums = _add_moments(sums, index + 1, square, product)
+        gradient = State(*_state_adjoint(gradient, loop))
 
+    by_start = _look_adjoint(gradient, load(eyes_off[0]))
+    for column in range(DRIVER_STATE_SIZE):  # times the transpose of `spread`, which is triangular
+        component = zero
+        for variable in range(column, DRIVER_STATE_SIZE):
+            component = component + spread[variable, column] * by_start[variable]
+        store(direction[column], component)
+        sums = _add_moments(sums, 0, component * component, component * load(noise[column]))
+
+    mass, moment, inertia, along, along_moment = sums
     centre = moment / mass
-    contrast_length = sqrt(inertia - centre * moment + 1e-6 * mass)
+    contrast_length = sqrt(inertia - centre * moment + 0.01 * mass)
     tilt = (timing - (along_moment - centre * along) / contrast_length) / contrast_length
-    shift = along / mass + tilt * centre
-    for first in range(0, len(direction), 2):
-        change = tilt * _time_of(first, direction) - shift
-        for row in (first, first + 1):
-            store(residual[row], load(noise[row]) + change * load(direction[row]))
-    return sqrt(mass), along / sqrt(mass)
+    return Split(0.0 - along / mass - tilt * centre, tilt, sqrt(mass), along / sqrt(mass))
 
 
 @inlined
-def _time_of(row: int, direction: Floats) -> float:
-    return row * (1 / len(direction))
+def _add_moments(sums: tuple[Simd, ...], step: int, square: Simd, product: Simd) -> tuple[Simd, ...]:
+    mass, moment, inertia, along, along_moment = sums
+    time = filled(step)
+    return (
+        mass + square,
+        moment + time * square,
+        inertia + time * time * square,
+        along + product,
+        along_moment + time * product,
+    )

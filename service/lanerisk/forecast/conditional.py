@@ -14,7 +14,7 @@ from lanerisk.driver.bank import MEMBERS
 from lanerisk.driver.dynamics import AT_REST, NO_SHOCKS, STEPS_PER_S, Loop, look, step
 from lanerisk.driver.policy import Policy
 from lanerisk.driver.state import DRIVER_STATE_SIZE, LANE_WIDTH, State
-from lanerisk.forecast.adjoint import find_direction, shock_row, split_noise
+from lanerisk.forecast.adjoint import Split, shock_row, split_noise
 from lanerisk.forecast.critical_time import long_stride, weigh_critical_times
 from lanerisk.forecast.drivers import draw_lapses, draw_members, tabulate_members
 from lanerisk.forecast.glances import DWELL_KINDS, draw_glances, tabulate_survival
@@ -39,7 +39,7 @@ from lanerisk.forecast.tuning import STRIDE_STEPS
 from lanerisk.forecast.types import Forecast, InitialState
 from lanerisk.jit.algebra import greater
 from lanerisk.jit.decorators import Floats, inlined, kernel
-from lanerisk.jit.simd import SIMD_WIDTH, Simd, filled, load, load_each, store
+from lanerisk.jit.simd import SIMD_WIDTH, Simd, add_scaled_each, filled, load, load_each, store
 
 PATH_POINTS_PER_S = 2
 
@@ -58,7 +58,6 @@ class Scratch(NamedTuple):
     weights: Floats
     direction: Floats
     """[row of noise, slot]"""
-    residual: Floats
 
 
 class Rollout(NamedTuple):
@@ -93,7 +92,6 @@ def new_rollout(policy: Policy, trajectories: int, horizon_s: float, seed: int) 
         eyes_off=aligned(steps + 1, SIMD_WIDTH),
         weights=aligned(math.ceil(steps / STRIDE_STEPS), SIMD_WIDTH),
         direction=aligned(noise_rows, SIMD_WIDTH),
-        residual=aligned(noise_rows, SIMD_WIDTH),
     )
     qmc = new_qmc(seed, trajectories, steps, noise_rows)
     return Rollout(
@@ -142,12 +140,18 @@ def forecast(rollout: Rollout, policy: Policy, initial: InitialState, cycle: int
             noise_scale,
             limit_m,
         )
-        find_direction(
-            scratch.direction, scratch.weights, scratch.eyes_off, scratch.spread, loop, noise_scale
-        )
         timing = lattice_normals(qmc, first, TIMING, row)
-        length, drawn = split_noise(scratch.residual, scratch.direction, noise, timing)
-        _integrate(rollout, loop, limit_m, first, noise_scale, length, drawn)
+        split = split_noise(
+            scratch.direction,
+            noise,
+            scratch.weights,
+            scratch.eyes_off,
+            scratch.spread,
+            loop,
+            noise_scale,
+            timing,
+        )
+        _integrate(rollout, loop, limit_m, first, noise_scale, noise, split)
     return _summarise(rollout)
 
 
@@ -172,32 +176,35 @@ def _factorise(factor: Floats, by_width: Floats, covariance: Floats) -> float:
     return width_spread_m
 
 
-@kernel
-def _start(scratch: Scratch, mean_share: float, noise: Floats) -> State:
+@inlined
+def _start(scratch: Scratch, mean_share: float, noise: Floats, direction_share: Simd) -> State:
+    """From mean_share · (the mean and the noise) + direction_share · the direction."""
     for row in range(DRIVER_STATE_SIZE):
-        scatter = filled(0.0)
+        value = mean_share * load(scratch.mean[row])
         for column in range(row + 1):
-            scatter = scatter + scratch.spread[row, column] * load(noise[column])
-        store(scratch.start[row], mean_share * load(scratch.mean[row]) + scatter)
+            normal = mean_share * load(noise[column]) + direction_share * load(scratch.direction[column])
+            value = value + scratch.spread[row, column] * normal
+        store(scratch.start[row], value)
     return look(load_each(AT_REST, scratch.start), load(scratch.eyes_off[0]))
 
 
 @kernel
 def _integrate(
-    rollout: Rollout, loop: Loop, limit_m: Simd, first: int, noise_scale: Simd, length: Simd, drawn: Simd
+    rollout: Rollout, loop: Loop, limit_m: Simd, first: int, noise_scale: Simd, noise: Floats, split: Split
 ) -> None:
     """Runs each trajectory and its response to the direction side by side, and records its chances."""
     scratch, steps = rollout.scratch, len(rollout.scratch.eyes_off) - 1
-    state, response = _start(scratch, 1.0, scratch.residual), _start(scratch, 0.0, scratch.direction)
+    state, response = _start(scratch, 1.0, noise, split.shift), _start(scratch, 0.0, noise, filled(1.0))
     safe, tally = whole_line(), new_tally()
-    done = 0
+    done, length = 0, split.length
     for point in range((steps * PATH_POINTS_PER_S - 1) // STEPS_PER_S + 1):
         while done < min((point + 1) * STEPS_PER_S // PATH_POINTS_PER_S, steps):
             eyes_off = load(scratch.eyes_off[done + 1])
-            shocks = load_each(NO_SHOCKS, scratch.residual[shock_row(done) :])
+            shocks = load_each(NO_SHOCKS, noise[shock_row(done) :])
+            along = load_each(NO_SHOCKS, scratch.direction[shock_row(done) :])
+            shocks = add_scaled_each(shocks, split.shift + split.tilt * (done + 1), along)
             state = step(state, loop, shocks, noise_scale, eyes_off)
-            shocks = load_each(NO_SHOCKS, scratch.direction[shock_row(done) :])
-            response = step(response, loop, shocks, noise_scale, eyes_off)
+            response = step(response, loop, along, noise_scale, eyes_off)
             safe = narrow(safe, state.offset_m, response.offset_m, limit_m)
             done += 1
 
@@ -207,7 +214,7 @@ def _integrate(
         )
         store(rollout.departed[point // PATH_POINTS_PER_S, first:], tally.below + tally.above)
         if point < len(rollout.offsets_m):
-            store(rollout.offsets_m[point, first:], state.offset_m + slope_m * drawn)
+            store(rollout.offsets_m[point, first:], state.offset_m + slope_m * split.drawn)
     store(rollout.departed_left[first:], tally.left)
 
 

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.forecast.tuning import POOL_ROWS
+from lanerisk.forecast.tuning import POOL_ROWS, WINDOW_SHIFT_ROWS
 from lanerisk.jit.decorators import Floats, inlined, kernel
 from lanerisk.jit.simd import SIMD_WIDTH, Simd, filled, load, total, where_less
 
-NOISE_SCALE, TIMING, MEMBER, EFFORT, WIDTH = range(3, 8)
+TIMING, NOISE_SCALE, THIRD_SWITCH, MEMBER, EFFORT, WIDTH = range(2, 8)
 """Dimensions of the lattice, which is most even in its first few. The others time the gaze switches."""
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -102,7 +102,9 @@ def uniform(qmc: Qmc, trajectory: int, dimension: int) -> float:
 
 @inlined
 def switch_dimension(earlier_switches: int) -> int:
-    return earlier_switches if earlier_switches < NOISE_SCALE else earlier_switches + WIDTH + 1 - NOISE_SCALE
+    if earlier_switches > 2:
+        return WIDTH + earlier_switches - 2
+    return THIRD_SWITCH if earlier_switches == 2 else earlier_switches
 
 
 @inlined
@@ -123,4 +125,6 @@ def lattice_normals(qmc: Qmc, first: int, dimension: int, row: Floats) -> Simd:
 
 @inlined
 def window_start(qmc: Qmc, cycle: int, first: int) -> int:
-    return np.int64(_hashed(_hashed(qmc.key, cycle), -1 - first) % np.uint64(POOL_ROWS)).item()
+    """A cycle's windows overlap, so that its noise comes from memory once."""
+    start = np.int64(_hashed(_hashed(qmc.key, cycle), -1) % np.uint64(POOL_ROWS)).item()
+    return (start + first // SIMD_WIDTH * WINDOW_SHIFT_ROWS) % POOL_ROWS

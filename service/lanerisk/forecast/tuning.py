@@ -1,10 +1,9 @@
 """The conditional estimator's tuning. It sets the variance and the speed, and cannot bias the forecast."""
 
 STRIDE_DOUBLINGS = 3
-STRIDE_STEPS = (
-    2**STRIDE_DOUBLINGS
-)  # of the search for the critical time; a departure's risk changes little in 0.3 s
+STRIDE_STEPS = 2**STRIDE_DOUBLINGS  # of the search for the critical time; risk changes little in 0.3 s
 FOCUS = 0.45  # how fast a time's weight falls with each standard deviation that it is safer than the worst
-LEAST_DENSITY = 0.6  # of drawing the lowest noise scales; it bounds the importance weights
+LEAST_DENSITY = 0.75  # of drawing the lowest noise scales; it bounds the importance weights
 TILT = 3  # the density rises as the scale's quantile to this power
 POOL_ROWS = 1 << 17  # of normals: 8 MB, so that two cycles rarely share any
+WINDOW_SHIFT_ROWS = 61  # between SIMD vectors: a normal then drives another shock, 0.6 s later

@@ -156,6 +156,19 @@ def load_each(_context: Any, like: Any, rows: Any) -> Any:
     return result(like, rows), emit
 
 
+@_intrinsic(lambda a, scale, b: a._make(one + scale * other for one, other in zip(a, b, strict=True)))
+def add_scaled_each(_context: Any, a: Any, scale: Any, b: Any) -> Any:
+    """a + scale · b, for named tuples of vectors."""
+
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        pairs = zip(*(cgutils.unpack_tuple(builder, values[at]) for at in (0, 2)), strict=True)
+        fused = ["contract"]
+        sums = [builder.fadd(x, builder.fmul(values[1], y, flags=fused), flags=fused) for x, y in pairs]
+        return context.make_tuple(builder, a, sums)
+
+    return a(a, _SIMD, b), emit
+
+
 @_intrinsic(lambda row, vector: np.copyto(row[:SIMD_WIDTH], vector))
 def store(_context: Any, row: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
