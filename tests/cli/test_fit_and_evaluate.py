@@ -6,6 +6,7 @@ import tomllib
 import pytest
 
 from drives import known
+from lanerisk import evaluate
 from support import DATA, KNOWN_MODEL, SHARED, lanerisk, needs_shared, read_rows
 
 
@@ -60,3 +61,9 @@ def test_every_real_drive_replays_and_is_answered(tmp_path):
     assert scores["answered"] >= 0.95
     assert scores["auc"] > 0.81
     assert scores["brier_skill"] > 0.15
+
+
+@needs_shared
+@pytest.mark.parametrize("clip", ["logs/8328.log.gz", "tables/8337.csv"])
+def test_the_shipped_model_knows_the_clips_that_it_was_fitted_to(clip):
+    assert evaluate(SHARED / "100car" / clip)["fitted_drives"] == 1

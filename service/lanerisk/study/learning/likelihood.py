@@ -22,13 +22,14 @@ from lanerisk.study.learning.segments import Segment
 
 _QUICKLY_KNOWN = (
     *(measurement.noise for measurement in MEASUREMENTS),
-    *("curvature_noise_1pm", "curvature_rate_noise_1pms", "width_noise_m"),
+    *("curvature_noise_1pm", "curvature_rate_noise_1pms", "width_noise_m", "shared_jitter_m"),
 )
-STAGES = (3, 2.0, ()), (8, 50.0, ()), (90, 50.0, _QUICKLY_KNOWN)
+STAGES = (3, 2.0, ()), (8, 50.0, ()), (40, 50.0, _QUICKLY_KNOWN)
 """At most so many minutes, until a step promises less log likelihood than this, and what rests. The first
 steps have far to go and need few readings. From near the answer, one step is as good as many.
+Drives of over an hour give each stage more minutes in proportion, up to `MOST_HOURS`.
 """
-MOST_STEPS = 15
+MOST_STEPS, MOST_HOURS = 15, 4
 SPEED_STEP_MPS = 0.25
 NUDGE = 1e-5
 
@@ -77,7 +78,9 @@ def fit_kinematics(segments: Sequence[Segment], nominal_gain: float, fixed: Coll
     point: Floats = np.zeros(len(_NAMES))
     minutes = sum(len(one.speed_mps) for one in segments) * STEP_S / 60
     for most_minutes, settled, resting in STAGES:
-        count = math.ceil(len(segments) * min(most_minutes / minutes, 1))
+        count = math.ceil(
+            len(segments) * min(most_minutes * np.clip(minutes / 60, 1, MOST_HOURS) / minutes, 1)
+        )
         some = [segments[one] for one in np.linspace(0, len(segments) - 1, count).astype(int)]
         free = ~np.isin(_NAMES, [*fixed, *resting])
         point, information = _climb(Recordings(some, nominal_gain), point, free, settled)
@@ -97,9 +100,11 @@ def _climb(recordings: Recordings, point: Floats, free: Mask, settled: float) ->
     """The best point that it finds, and the Fisher information there."""
 
     def innovations_at(point: Floats) -> Floats:
+        """The errors, and the logs of their variances."""
         system = recordings.system(_at(point))
-        errors, variances = np.hstack([innovations(system, one) for one in recordings.observations])
-        return np.array([errors, np.log(variances)])
+        found = np.hstack([innovations(system, one) for one in recordings.observations])
+        np.log(found[1], out=found[1])
+        return found
 
     def cost(point: Floats, found: Floats) -> float:
         return (found[0] ** 2 @ np.exp(-found[1]) + found[1].sum() + _PRIOR_PRECISION * point @ point) / 2

@@ -36,14 +36,14 @@ def smooth_motions(
         means, covariances = smooth(system, seen)
         to_motion = units * motion_of_state(kinematics, segment.speed_mps)
         response = np.zeros((len(means), 3))
-        for step, lag_rad in enumerate(kinematics.bend_lag * np.diff(means[:, CURVATURE]) / nominal_gain):
-            response[step + 1] = system.moves[seen.regimes[step], :3, :3] @ response[step]
-            response[step + 1, STEERING] -= lag_rad
+        response[1:, STEERING] = -kinematics.bend_lag * np.diff(means[:, CURVATURE]) / nominal_gain
+        for move, now, then in zip(system.moves[seen.regimes, :3, :3], response, response[1:], strict=False):
+            then += move.dot(now)
         yield Motion(
             segment.speed_mps,
             segment.eyes_off_steps,
-            means[:, CURVATURE],
-            means[:, LANE_WIDTH],
+            means[:, CURVATURE].copy(),
+            means[:, LANE_WIDTH].copy(),
             np.matvec(to_motion, means),
             to_motion @ covariances @ to_motion.mT,
             means[:, [OFFSET_ERROR, HEADING_ERROR]],

@@ -28,6 +28,7 @@ USUAL_STEERING_GAIN = 1 / 64
 FIRST_REWARD = Reward(0.2, 1.2, 30.0, 100.0, 0.04, -3.6)
 FEWEST_SNIPPETS = 20
 WIDEST_SCALE = 6.0
+DOUBT_SD = 2.5
 
 
 class Fit(NamedTuple):
@@ -109,6 +110,8 @@ def _notes(model: Model, mismatch: Floats, unseen: Sequence[str]) -> Iterator[st
             "steering_gain is fixed, not fitted: the drives have no steering angle. The costs of steering "
             "hold for that gain."
         )
+    elif {"yaw_rate_radps", "curvature_1pm", "heading_rad"} <= {*unseen}:
+        yield "With only the wheel and the markings, a winding road can make steering_gain a tenth too high."
     yield "noise.steering_rad is fixed at 0: without a measured steering rate it is the policy's noise."
     if unseen:
         yield f"The drives lack these sensors, whose noise keeps its default: {', '.join(unseen)}."
@@ -128,8 +131,7 @@ def _doubts(estimate: Estimate, nominal_gain: float) -> Iterator[str]:
         "reward.steering_rate": (weight / scale**2, 0.25),
     }
     for name, (values, limit) in implied.items():
-        low, middle, high = np.percentile(values, [2.5, 50, 97.5])
-        if high - low > 2 * limit * abs(middle):
+        if DOUBT_SD * np.std(values) > limit * abs(np.mean(values)):
             yield f"These drives and sensors do not determine {name} within {limit:.0%}."
 
 
