@@ -15,3 +15,8 @@ def test_bad_input_leaves_no_table(tmp_path):
     done = lanerisk("decode", MESSY / "two-buses.log", "--out", tmp_path / "table.csv", status=1)
     assert "can0 and bus can1. Choose one with --bus" in done.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_markers_are_not_left_out_in_silence():
+    tables = DATA / "messy-2/two-tables"
+    assert "leaves out 2 markers" in lanerisk("decode", tables / "car.csv", tables / "tasks.csv").stderr

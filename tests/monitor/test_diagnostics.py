@@ -3,10 +3,12 @@
 import functools
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from bench import faults
 from drives import MARKINGS_ONLY, Story, answers, between, column, known, simulated
+from lanerisk import replay
 from lanerisk.samples import Quantity
 
 CHASSIS_AND_SHAPE = "heading", "curvature", "steering", "yaw_rate"
@@ -86,3 +88,41 @@ def test_ok_returns_within_a_second_of_garbage(sensor, burst_s):
     risks = with_fault("garbage", sensor, 20, 20 + burst_s)
     assert {risk.status for risk in between(risks, 21 + burst_s, END_S)} == {"ok"}
     assert burst_s < 1 or "ok" not in {risk.status for risk in between(risks, 20.6, 20 + burst_s)}
+
+
+@pytest.mark.parametrize("sensor", ["heading", "curvature"])
+def test_a_short_burst_from_a_slow_camera_leaves_no_trace(sensor):
+    samples = weaving().copy()
+    is_own = np.isin(samples["quantity"], faults.SENSORS[sensor])
+    for start_s, values in {15: (0.09, -0.06, 0.08), 30: (-0.05, -0.09), 45: (0.04, 0.07, 0.1)}.items():
+        for index, value in enumerate(values):
+            samples["value"][is_own & ((samples["time_s"] - start_s) // 0.12 == index)] = value
+    late = [risk for risk in between(answers(samples), 1, END_S) if risk.time_s % 15 > 1.4]
+    assert {risk.status for risk in late} == {"ok"}
+
+
+@pytest.mark.parametrize("factor", [0.5, 2])
+def test_markings_that_share_a_wrong_scale_give_no_number(factor):
+    samples = faults.inflict(faults.scaled(factor), "markings", weaving(), 10, 30)
+    risks = answers(samples[np.isin(samples["quantity"], MARKINGS_ONLY)])
+    assert {risk.p_departure for risk in between(risks, 13.2, 30)} == {None}
+    assert {risk.status for risk in between(risks, 31, END_S)} == {"ok"}
+
+
+@pytest.mark.parametrize("step_m", [1e-6, 0.01, 0.05])
+def test_a_simulators_straight_road_is_not_a_stuck_curvature(step_m):
+    """No noise, and markings at 10 Hz in steps, through a weave and a lane change."""
+    times_s = np.arange(0, 40, 0.1)
+    change = np.clip((times_s - 20) / 5, 0, 1)
+    offset_m = 0.1 * np.sin(0.6 * times_s) + 3.5 * change**2 * (3 - 2 * change)
+    in_lane_m = np.round(((offset_m + 1.75) % 3.5 - 1.75) / step_m) * step_m
+    table = {
+        "time_s": times_s,
+        "speed_mps": 28.0,
+        "left_line_m": 1.75 - in_lane_m,
+        "right_line_m": -1.75 - in_lane_m,
+        "curvature_1pm": 0.0,
+        "yaw_rate_radps": np.gradient(np.gradient(offset_m, 0.1), 0.1) / 28,
+        "gaze": "road",
+    }
+    assert not replay(pd.DataFrame(table)).reasons.str.contains("implausible|disagree").any()

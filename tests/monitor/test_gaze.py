@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from drives import answers, between
+import lanerisk
+from drives import Story, answers, between
 from lanerisk.samples import SAMPLE, Gaze, Quantity
 
 DEBOUNCE_S = 0.45
@@ -37,3 +38,30 @@ def test_a_blink_that_loses_the_tracker_is_not_sleep():
     codes += [Gaze.ROAD] * 50
     risks = answers(np.array([(row / 25, Quantity.GAZE, code) for row, code in enumerate(codes)], SAMPLE))
     assert not any(risk.eyes_off_s for risk in risks)
+
+
+@pytest.mark.parametrize("rate_hz", [30, 60, 120])
+def test_closed_eyes_alert_though_the_tracker_strays_to_other_regions(rate_hz):
+    times_s = np.arange(0, 12, 1 / rate_hz)
+    kinds = Gaze.EYES_CLOSED, Gaze.CONSOLE, Gaze.OBJECT
+    asleep = np.random.default_rng(rate_hz).choice(kinds, len(times_s), p=[0.8, 0.1, 0.1])
+    rows = [
+        row
+        for time_s, code in zip(times_s, np.where(times_s < 2, Gaze.ROAD, asleep), strict=True)
+        for row in ((time_s, Quantity.SPEED_MPS, 28), (time_s, Quantity.GAZE, code))
+    ]
+    risks = between(answers(np.array(rows, SAMPLE)), 4, 12)
+    assert {risk.warning for risk in risks} == {"alert"}
+
+
+def test_a_slow_blink_and_then_a_glance_is_not_sleep():
+    story = Story(10).looks_at("eyes_closed", 5, 5.5).looks_at("mirror", 5.5, 7)
+    assert {risk.warning_cause for risk in story.play()} <= {None, "drift"}
+
+
+def test_a_trackers_delay_lengthens_the_glance(tmp_path):
+    (tmp_path / "late.toml").write_text("[gaze]\ndelay_s = 0.3\n")
+    monitor = lanerisk.Monitor(vehicle=tmp_path / "late.toml")
+    risks = [monitor.step(row / 25, gaze="console" if row >= 25 else "road") for row in range(52)]
+    assert risks[20].eyes_off_s == 0
+    assert risks[-1].eyes_off_s == pytest.approx(1.3)

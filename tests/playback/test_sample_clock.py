@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from drives import answers, column, known, shipped, simulated
-from lanerisk.playback.sample_clock import replay
+from lanerisk.playback.sample_clock import replay, stretches
+from lanerisk.samples import SAMPLE
 
 
 @pytest.fixture(scope="module")
@@ -53,3 +54,12 @@ def test_a_short_gap_has_every_row_and_says_unavailable(samples):
     risks = answers(shifted(samples, 9, 4))
     assert np.diff(column(risks, "time_s")) == pytest.approx(0.04)
     assert {risk.status for risk in risks if 9.4 < risk.time_s < 13} == {"unavailable"}
+
+
+@pytest.mark.parametrize("first", [1, 65_535, 65_536, 65_537, 139_999])
+@pytest.mark.parametrize("jump_s", [-3, 20])
+def test_a_long_drive_is_cut_wherever_its_clock_jumps(first, jump_s):
+    samples = np.zeros(140_000, SAMPLE)
+    samples["time_s"] = np.arange(len(samples)) / 100
+    samples["time_s"][first:] += jump_s
+    assert [len(stretch) for stretch in stretches(samples)] == [first, len(samples) - first]

@@ -22,6 +22,7 @@ EYES = np.dtype(
     [
         ("region", int),  # UNKNOWN until the first look, and when the tracker has been lost
         ("since_s", float),  # when the eyes left the road, or returned to it
+        ("delay_s", float),  # the tracker's, by which that is late
         ("seen", int),  # the latest sample that named a region
         ("counted_s", float),  # the evidence holds the time up to here
         ("lost_s", float),  # when a dropout since that sample began, or infinity
@@ -95,13 +96,16 @@ def _confirm(eyes: Record, least_samples: int) -> None:
         elif not is_away(eyes.region):  # a glance can begin with a blink
             is_blink_first = eyes.closed.duration_s > 0 and eyes.closed.since_s > eyes.since_s
             eyes.since_s = min(evidence.since_s, eyes.closed.since_s if is_blink_first else math.inf)
-        if eyes.seen != EYES_CLOSED:
+        if eyes.seen == EYES_CLOSED:  # or one stray sample would open them again
+            eyes.away.duration_s = 0.0
+        elif eyes.seen == ROAD or eyes.region == EYES_CLOSED:
             eyes.closed.duration_s = 0.0
         eyes.region = eyes.seen
 
 
 @kernel
 def settle_gaze(eyes: Record, signal: Record, usable: bool, now_s: float) -> None:
+    eyes.delay_s = signal.delay_s
     if not usable:
         eyes.lost_s = min(eyes.lost_s, signal.usable_s)
     # A tracker that has gone silent shows nothing after its last sample, unless silence means no change.
@@ -119,4 +123,4 @@ def eyes_off_s(eyes: Record, now_s: float) -> float:
     """NaN when it is not known."""
     if eyes.region == UNKNOWN:
         return math.nan
-    return max(now_s - eyes.since_s, 1e-3) if is_away(eyes.region) else 0.0
+    return max(now_s - eyes.since_s + eyes.delay_s, 1e-3) if is_away(eyes.region) else 0.0

@@ -16,6 +16,7 @@ CYCLES_INTO_GAP = STEPS_PER_S
 """A long gap gets this many cycles, enough to show the inputs going stale. The rest of it is skipped."""
 LONGEST_GAP_S = (LONGEST_PAUSE_CYCLES + CYCLES_INTO_GAP + 2) / STEPS_PER_S
 BATCH_CYCLES = 1000
+_BLOCK_SAMPLES = 1 << 16
 TICK = -1
 """The quantity of a sample that only moves the clock."""
 
@@ -64,14 +65,33 @@ def first_cycle_from(time_s: float) -> int:
 def stretches(samples: Samples) -> Iterator[Samples]:
     """Cuts them where the clock jumps."""
     while len(samples):
-        length = len(_steady_clock(samples["time_s"])[0])
+        length = 1
+        for _, steps_s in clock_blocks(samples["time_s"]):
+            jumps = _jumps(steps_s)
+            length += jumps[0] if len(jumps) else len(steps_s)
+            if len(jumps):
+                break
         yield samples[:length]
         samples = samples[length:]
+
+
+def clock_blocks(times_s: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The latest time so far at each sample, and the step from it to the next, without a copy of them all."""
+    latest_s = -math.inf
+    for start in range(0, len(times_s) - 1, _BLOCK_SAMPLES):
+        block_s = times_s[start : start + _BLOCK_SAMPLES + 1]
+        clock_s = np.maximum.accumulate(block_s[:-1]).clip(min=latest_s)
+        latest_s = clock_s[-1]
+        yield clock_s, block_s[1:] - clock_s
+
+
+def _jumps(steps_s: np.ndarray) -> np.ndarray:
+    return ((steps_s > LONGEST_GAP_S) | (steps_s < -SET_BACK_S)).nonzero()[0]
 
 
 def _steady_clock(times_s: np.ndarray) -> tuple[np.ndarray, float]:
     """The latest time so far at each sample, up to the first jump; and that jump, or 0."""
     clock_s = np.maximum.accumulate(times_s)
     steps_s = times_s[1:] - clock_s[:-1]
-    jumps = ((steps_s > LONGEST_GAP_S) | (steps_s < -SET_BACK_S)).nonzero()[0]
+    jumps = _jumps(steps_s)
     return (clock_s[: jumps[0] + 1], steps_s[jumps[0]]) if len(jumps) else (clock_s, 0.0)

@@ -11,6 +11,7 @@ from lanerisk.warning.tuning import (
     ATTEND_GRACE_S,
     DOWNWARD_REGIONS,
     LONGEST_GLANCE_S,
+    LONGEST_STRAY_S,
     LONGEST_TOWN_GLANCE_S,
     NCAP_AFRESH_S,
     NCAP_CLOSED_S,
@@ -21,20 +22,29 @@ from lanerisk.warning.tuning import (
 
 
 class DwellTimer:
-    """How long the gaze has been in some regions without a break. A dropout is no break."""
+    """How long the gaze has been in some regions without a break. A dropout is no break.
 
-    def __init__(self, regions: Container[str | None], shown_after_s: float = 0.0) -> None:
-        self._regions, self._shown_after_s = regions, shown_after_s
+    Nor is a stray to another region off the road, if the gaze is back within `longest_stray_s`.
+    """
+
+    def __init__(
+        self, regions: Container[str | None], shown_after_s: float = 0.0, longest_stray_s: float = 0.0
+    ) -> None:
+        self._regions, self._shown_after_s, self._longest_stray_s = regions, shown_after_s, longest_stray_s
         self._since_s: float | None = None
-        self._was_away = False
+        self._until_s = -math.inf
+        self._was_away = self._has_strayed = False
 
     def update(self, risk: Risk) -> float:
-        if not risk.eyes_off_s or (risk.gaze != "unknown" and risk.gaze not in self._regions):
+        if risk.gaze in self._regions or (risk.gaze == "unknown" and not self._has_strayed):
+            self._until_s = risk.time_s
+        self._has_strayed = self._until_s < risk.time_s
+        if not risk.eyes_off_s or risk.time_s - self._until_s > self._longest_stray_s:
             self._since_s = None
-        elif self._since_s is None and risk.gaze != "unknown":
+        elif self._since_s is None and risk.gaze in self._regions:
             self._since_s = risk.time_s - (self._shown_after_s if self._was_away else risk.eyes_off_s)
         self._was_away = bool(risk.eyes_off_s)
-        return 0.0 if self._since_s is None else risk.time_s - self._since_s + 1e-6
+        return 0.0 if self._since_s is None else self._until_s - self._since_s + 1e-6
 
 
 class TimeSharing:
@@ -82,7 +92,7 @@ class EuroNcap:
 
     def __init__(self, scale: float = 1.0) -> None:
         self._scale, self._sharing = scale, TimeSharing()
-        self._closed = DwellTimer(["eyes_closed"], LONGEST_BLINK_S)
+        self._closed = DwellTimer(["eyes_closed"], LONGEST_BLINK_S, LONGEST_STRAY_S)
 
     def judge(self, risk: Risk, band: SpeedBand) -> Urgency:
         shared_s, closed_s = self._sharing.update(risk, band), self._closed.update(risk)

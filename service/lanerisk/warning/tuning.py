@@ -10,6 +10,7 @@ DOWNWARD_REGIONS = "cluster", "console", "object", "off_road"
 # Euro NCAP.
 NCAP_GLANCE_S = 3.0
 NCAP_CLOSED_S = 1.0  # the shortest microsleep
+LONGEST_STRAY_S = 1.0  # a tracker that names another region for less between closed eyes was flickering
 NCAP_TOTAL_S = 10.0
 NCAP_WINDOW_S = 30.0
 NCAP_AFRESH_S = 2.0

@@ -58,6 +58,13 @@ def test_an_unfinished_file_gives_its_whole_records(tmp_path, caplog, lost_bytes
     assert (tmp_path / "00000001.MF4").read_bytes() == content
 
 
+@pytest.mark.parametrize(("earlier_kmh", "kept"), [([2] * 5, [2]), ([80] * 5, []), ([2] * 4 + [4.56], [])])
+def test_a_last_frame_keeps_the_zeros_that_its_like_always_had(tmp_path, earlier_kmh, kept):
+    """2 km/h is C8 00, which could be what is left of 4.56 km/h, C8 01."""
+    (tmp_path / "00000001.MF4").write_bytes(unfinished_mf4([*earlier_kmh, 2]) + bytes(4096))
+    assert speeds_kmh(tmp_path / "00000001.MF4") == pytest.approx(earlier_kmh + kept)
+
+
 def test_a_file_that_has_lost_its_descriptions_says_so(tmp_path):
     path = write_log(tmp_path / "drive.mf4", speed_frames([80, 81]))
     path.write_bytes(path.read_bytes()[:600])
@@ -82,7 +89,9 @@ def test_a_canedge_file_whole_and_cut(tmp_path, name, counts):
         (tmp_path / name).write_bytes(content[:-lost_bytes] + bytes(zeros))
         frames = data_frames(tmp_path / name)
         assert set(frames) <= set(whole)
-        assert len(frames) >= len(whole) - 6  # one more for each group that ends in a zero
+        assert len(frames) >= len(whole) - 2
+    (tmp_path / name).write_bytes(content + bytes(4096))
+    assert data_frames(tmp_path / name) == whole
 
 
 @needs_shared

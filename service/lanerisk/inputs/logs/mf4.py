@@ -26,18 +26,19 @@ _BLOCK_RECORDS = 100_000
 _FIELDS = "BusChannel", "ID", "IDE", "DLC", "DataLength", "DataBytes"
 _VARIABLE_LENGTH = 1
 _SUSPECT_ZEROS, _RESTORED_ZEROS = 16, 65_536
+_LEAST_PRECEDENTS = 3
 _LONGEST_TAIL_BYTES = 256
 """A record that was cut, and the few zeros that `Recording` lets pass."""
 
 
 def read_mf4(recording: Recording) -> Iterator[Frames]:
-    with open_mf4(recording) as (mdf, is_end_unsure):
-        yield from _read_groups(mdf, recording, is_end_unsure=is_end_unsure)
+    with open_mf4(recording) as (mdf, before_zeros):
+        yield from _read_groups(mdf, recording, before_zeros)
 
 
 @contextmanager
-def open_mf4(recording: Recording) -> Iterator[tuple[Any, bool]]:
-    """asammdf's file, and whether its last record may have lost bytes to zeros."""
+def open_mf4(recording: Recording) -> Iterator[tuple[Any, bytes | None]]:
+    """asammdf's file and, if its last record may have lost bytes to zeros, the bytes just before those."""
     try:
         import asammdf
     except ImportError as error:
@@ -48,8 +49,9 @@ def open_mf4(recording: Recording) -> Iterator[tuple[Any, bool]]:
     with tempfile.NamedTemporaryFile(suffix=".mf4") as copy:
         copy.writelines(recording.blocks())
         size = copy.seek(0, io.SEEK_END)
-        copy.seek(max(size - _SUSPECT_ZEROS, 0))
-        has_zero_tail = not any(copy.read()) or recording.is_cut
+        copy.seek(max(size - _LONGEST_TAIL_BYTES, 0))
+        end = copy.read()
+        has_zero_tail = not any(end[-_SUSPECT_ZEROS:]) or recording.is_cut
         if recording.is_cut:  # the first zeros of the tail may be the end of a record or block
             copy.write(bytes(_RESTORED_ZEROS))
         copy.flush()
@@ -63,7 +65,7 @@ def open_mf4(recording: Recording) -> Iterator[tuple[Any, bool]]:
             is_unfinished = recording.head().startswith("UnFinMF")
             if is_unfinished and (unread := _unread_bytes(mdf.groups, size)) > _LONGEST_TAIL_BYTES:
                 recording.remark(f"it is damaged: its last {unread:,} bytes could not be read.")
-            yield mdf, is_unfinished and has_zero_tail
+            yield mdf, end.rstrip(b"\0") if is_unfinished and has_zero_tail else None
 
 
 def _unread_bytes(groups: list[Any], file_bytes: int) -> int:
@@ -80,7 +82,7 @@ def _unread_bytes(groups: list[Any], file_bytes: int) -> int:
     return int(unread)
 
 
-def _read_groups(mdf: Any, recording: Recording, *, is_end_unsure: bool) -> Iterator[Frames]:
+def _read_groups(mdf: Any, recording: Recording, before_zeros: bytes | None) -> Iterator[Frames]:
     streams, signals = {}, []
     for index, group in enumerate(mdf.groups):
         names = [channel.name for channel in group.channels]
@@ -88,7 +90,9 @@ def _read_groups(mdf: Any, recording: Recording, *, is_end_unsure: bool) -> Iter
         if "CAN_DataFrame" in parts:
             places = {name.rpartition(".")[2]: place for place, name in enumerate(names)}
             frames = _read_group(mdf, index, places, recording)
-            streams[str(index)] = _without_zeroed_end(frames) if is_end_unsure else frames
+            streams[str(index)] = (
+                frames if before_zeros is None else _without_zeroed_end(frames, before_zeros)
+            )
         elif "CAN_ErrorFrame" in parts:
             recording.error_frames += group.channel_group.cycles_nr
         elif group.channel_group.cycles_nr and not any(part.startswith(("CAN_", "LIN_")) for part in parts):
@@ -142,16 +146,25 @@ def _whole_records(mdf: Any, index: int, place: int) -> int:
     return count if max(before, default=-1) < last < stored_bytes else count - 1
 
 
-def _without_zeroed_end(batches: Iterator[Frames]) -> Iterator[Frames]:
-    """Nothing says where the records of an unfinished file end, so a group's last may be partly zeroed."""
-    last: Frames = np.empty(0, FRAME)
+def _without_zeroed_end(batches: Iterator[Frames], before_zeros: bytes) -> Iterator[Frames]:
+    """Nothing says where the records of an unfinished file end, so its last may be partly zeroed."""
+    frames: Frames = np.empty(0, FRAME)
     for batch in batches:
-        frames = np.concatenate([last, batch[batch["length"] > 0]])
-        last = frames[-1:]
+        frames = np.concatenate([frames[-1:], batch[batch["length"] > 0]])
         if len(frames) > 1:
             yield frames[:-1]
-    if len(last) and last[0]["data"][last[0]["length"] - 1]:
-        yield last
+    if len(frames) and _is_last_whole(frames, before_zeros):
+        yield frames[-1:]
+
+
+def _is_last_whole(frames: Frames, before_zeros: bytes) -> bool:
+    """Zeros at its end are its own if the file goes on, or if its ID always has them after that start."""
+    data = frames["data"][:, : frames[-1]["length"]]
+    start = data[-1].tobytes().rstrip(b"\0")
+    if data[-1, -1] or not before_zeros.endswith(start):
+        return True
+    is_alike = (frames["key"] == frames[-1]["key"]) & (data == data[-1])[:, : len(start)].all(axis=1)
+    return bool(is_alike.sum() > _LEAST_PRECEDENTS and (data[is_alike] == data[-1]).all())
 
 
 def _frames(fields: dict[str, Any], times_s: Any, buses: Any) -> Frames:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lanerisk.driver.dynamics import STEP_S
-from lanerisk.estimation.measurements import SENSOR_COUNT
+from lanerisk.estimation.measurements import LEFT_LINE, RIGHT_LINE, SENSOR_COUNT
 from lanerisk.jit.decorators import Floats, Record, kernel
 from lanerisk.monitor.diagnostics.motion import SMOOTHED, lateral_motion, smooth_reading
 from lanerisk.monitor.diagnostics.plausibility import (
@@ -22,8 +22,11 @@ from lanerisk.monitor.diagnostics.tuning import (
     BACK_OFF,
     LAG_S,
     LONGEST_HEALING_S,
+    LONGEST_ODD_WIDTH_S,
+    NARROWEST_LANE_M,
     RELAPSE_S,
     SHORTEST_HEALING_S,
+    WIDEST_LANE_M,
 )
 
 NOT_ISOLATED = SENSOR_COUNT
@@ -35,6 +38,7 @@ DIAGNOSIS = np.dtype(
         ("smoothed", SMOOTHED, SENSOR_COUNT + 1),  # the last is the speed
         ("stuck", STUCK),
         ("parities", PARITY, len(RELATIONS)),
+        ("odd_width_s", float),
         ("passed_s", float, NOT_ISOLATED + 1),
         ("healing_s", float, NOT_ISOLATED + 1),
         ("faults", int),  # a bit for each verdict
@@ -70,6 +74,8 @@ def diagnose(diagnosis: Record, speed_mps: float, steering_gain: float) -> None:
             | diagnosis.stuck.sensors
             | _isolate(diagnosis.parities, diagnosis.faults & ~SPEED_BIT, still)
         )
+        if _is_width_odd(diagnosis, (failing | diagnosis.faults) & (LEFT_BIT | RIGHT_BIT) > 0):
+            failing |= 1 << NOT_ISOLATED
         diagnosis.faults = _heal(diagnosis.passed_s, diagnosis.healing_s, failing, silent)
 
 
@@ -77,6 +83,17 @@ def diagnose(diagnosis: Record, speed_mps: float, steering_gain: float) -> None:
 def is_speed_erratic(diagnosis: Record, speed_mps: float) -> bool:
     smooth_reading(diagnosis.smoothed[SENSOR_COUNT], SENSOR_COUNT, speed_mps)
     return diagnosis.smoothed[SENSOR_COUNT].is_erratic
+
+
+@kernel
+def _is_width_odd(diagnosis: Record, is_explained: bool) -> bool:
+    """Markings that share a wrong scale agree with each other, and make the lane look safe or hopeless."""
+    width_m = diagnosis.readings[LEFT_LINE] - diagnosis.readings[RIGHT_LINE]
+    if math.isnan(width_m):
+        return False
+    is_odd = not (is_explained or NARROWEST_LANE_M <= width_m <= WIDEST_LANE_M)
+    diagnosis.odd_width_s = is_odd * (diagnosis.odd_width_s + STEP_S)
+    return diagnosis.odd_width_s > LONGEST_ODD_WIDTH_S
 
 
 @kernel

@@ -24,6 +24,7 @@ from lanerisk.monitor.diagnostics.tuning import (
     ERRATIC_JUMPS,
     JUMP_MEMORY_S,
     LARGEST_SPEED_STEP_MPS,
+    LONE_JUMPS,
     MEDIAN_CYCLES,
     SETTLING_S,
     STAGE_S,
@@ -81,6 +82,8 @@ def smooth_reading(smoothed: Record, sensor: int, reading: float) -> None:
     smoothed.settled_s += STEP_S
     before = _median(readings)
     step, smoothed.median = before - smoothed.median, before
+    if abs(step) > LARGEST_STEPS[sensor] and jumps > LONE_JUMPS:  # garbage, which the checks must not learn
+        smoothed.settled_s = 0.0
     for stage in range(3):  # a jump moves every stage at once, so it leaves the derivatives alone
         after = stages[stage] + step * (abs(step) > LARGEST_STEPS[sensor])
         stages[stage], before = after + STEP_S / STAGE_S * (before - after), after

@@ -28,6 +28,7 @@ from lanerisk.monitor.diagnostics.tuning import (
     SCATTERS,
     SIGN_MEMORY_S,
     STEERED_RATIO,
+    SURE_EVIDENCE_S,
     TREND_S,
     UNSEEN_BEND_MPS2,
     UPRIGHT_CORRELATION,
@@ -153,6 +154,7 @@ def _correlation(parity: Record, a: float, b: float, memory_s: float) -> float:
 @kernel
 def _check_gain(parity: Record, a: float, b: float, ratio: float) -> None:
     correlation = _correlation(parity, a, b, GAIN_MEMORY_S)
+    ratio *= max(SURE_EVIDENCE_S / parity.evidence_s, 1.0) ** 0.5
     gain = math.copysign(math.sqrt(parity.moments[0] / (parity.moments[2] + 1e-30)), correlation)
     if abs(correlation) < LOST_CORRELATION or (correlation > 0 and 1 / ratio < gain < ratio):
         parity.wrong_gain = 0.0

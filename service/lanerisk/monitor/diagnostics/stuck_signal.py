@@ -1,6 +1,7 @@
 """The stuck-at check: a reading that stays exactly the same while the others show that it should move."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,14 +15,18 @@ from lanerisk.estimation.measurements import (
     STEERING_SENSOR,
     YAW_RATE_SENSOR,
 )
-from lanerisk.jit.decorators import Record, kernel
+from lanerisk.jit.decorators import Record, inlined, kernel
 from lanerisk.monitor.diagnostics.motion import Motion, either
 from lanerisk.monitor.diagnostics.tuning import (
+    CAMERA_PERIOD_S,
+    COARSEST_STEPS,
     HEADING_BIAS_MEMORY_S,
     HEADING_BIAS_SETTLED_S,
     LAG_S,
     RESOLUTIONS,
     STEADY_MPS2,
+    STEP_ACCELERATION_PER_S2,
+    STEP_RATE_PER_S,
 )
 
 CHECKS = np.array(
@@ -45,6 +50,7 @@ STUCK = np.dtype(
         ("readings", float, SENSOR_COUNT),
         ("still_s", float, SENSOR_COUNT),
         ("resolutions", float, SENSOR_COUNT),  # the smallest step so far, or 0
+        ("steps", float, SENSOR_COUNT),  # the same in the units of the checks
         ("lowest", float, len(CHECKS)),  # of what the others have implied meanwhile
         ("highest", float, len(CHECKS)),
         ("offsets_m", float, 3),  # integrated from the left marking, the right one and the heading
@@ -53,6 +59,12 @@ STUCK = np.dtype(
         ("sensors", int),  # a bit for each that is stuck
     ]
 )
+
+
+class Estimate(NamedTuple):
+    value: float
+    error: float
+    """At most, from the resolution of the sensors that give it."""
 
 
 @kernel
@@ -69,34 +81,67 @@ def note_reading(stuck: Record, sensor: int, reading: float) -> None:
 
 @kernel
 def check_stuck(stuck: Record, motion: Motion, speed_mps: float, steering_gain: float) -> None:
-    left_m, right_m, heading_m = _integrate_offsets(stuck, motion)
-    lane_mps2 = either(motion.heading_mps2, motion.markings_mps2)
-    path_mps2 = lane_mps2 + either(motion.bend_mps2, 0.0)
-    car_mps2 = either(motion.yaw_rate_mps2, motion.steering_mps2)
-    across_mps2 = car_mps2 - either(motion.bend_mps2, 0.0)
-    implied = (
-        right_m,
-        left_m,
-        heading_m,
-        heading_m,
-        across_mps2,
-        across_mps2,
-        motion.markings_mps,
-        car_mps2 - lane_mps2 if abs(lane_mps2) < STEADY_MPS2 else math.nan,
-        path_mps2 if stuck.still_s[YAW_RATE_SENSOR] > LAG_S else either(motion.yaw_rate_mps2, path_mps2),
-        path_mps2,
-    )
     scales = 1.0, 1.0, speed_mps, speed_mps**2, steering_gain * speed_mps**2, speed_mps
+    for sensor in range(SENSOR_COUNT):
+        stuck.steps[sensor] = min(stuck.resolutions[sensor], COARSEST_STEPS[sensor]) * scales[sensor]
+    implied = _implied(stuck, motion)
     for check in range(len(CHECKS)):
         sensor, change, doubling_s = int(CHECKS[check, 0]), CHECKS[check, 1], CHECKS[check, 2]
+        value, error = implied[check]
         if stuck.still_s[sensor] < LAG_S:
             stuck.lowest[check], stuck.highest[check] = math.inf, -math.inf
-        elif not math.isnan(implied[check]):
-            stuck.lowest[check] = min(stuck.lowest[check], implied[check])
-            stuck.highest[check] = max(stuck.highest[check], implied[check])
-            allowed = change * (1 + doubling_s / stuck.still_s[sensor])
-            allowed += min(RESOLUTIONS * stuck.resolutions[sensor] * scales[sensor], 3 * change)
+        elif not math.isnan(value + error):
+            stuck.lowest[check] = min(stuck.lowest[check], value + error)
+            stuck.highest[check] = max(stuck.highest[check], value - error)
+            allowed = change * (1 + doubling_s / stuck.still_s[sensor]) + RESOLUTIONS * stuck.steps[sensor]
             stuck.sensors |= (stuck.highest[check] - stuck.lowest[check] > allowed) << sensor
+
+
+@kernel
+def _implied(stuck: Record, motion: Motion) -> tuple[Estimate, ...]:
+    """For each check, what the other sensors show. Their own steps must not pass for motion."""
+    steps = stuck.steps
+    left_m, right_m, heading_m = _integrate_offsets(stuck, motion)
+    marking_step_m = max(steps[LEFT_LINE], steps[RIGHT_LINE])
+    moving_step_m = max(marking_step_m, CAMERA_PERIOD_S * abs(motion.markings_mps))
+    lane = _first_known(
+        _unless_still(stuck, HEADING_SENSOR, motion.heading_mps2, STEP_RATE_PER_S),
+        Estimate(motion.markings_mps2, STEP_ACCELERATION_PER_S2 * moving_step_m),
+    )
+    bend = Estimate(either(motion.bend_mps2, 0.0), steps[CURVATURE_SENSOR] / 2)
+    path = Estimate(lane.value + bend.value, lane.error + bend.error)
+    car = _first_known(
+        Estimate(motion.yaw_rate_mps2, steps[YAW_RATE_SENSOR] / 2),
+        Estimate(motion.steering_mps2, steps[STEERING_SENSOR] / 2),
+    )
+    across = Estimate(car.value - bend.value, car.error + bend.error)
+    return (
+        Estimate(right_m, 0.0),
+        Estimate(left_m, 0.0),
+        Estimate(heading_m, 0.0),
+        Estimate(heading_m, 0.0),
+        across,
+        across,
+        Estimate(motion.markings_mps, STEP_RATE_PER_S * marking_step_m / 2),
+        Estimate(
+            car.value - lane.value if abs(lane.value) < STEADY_MPS2 else math.nan, car.error + lane.error
+        ),
+        _first_known(_unless_still(stuck, YAW_RATE_SENSOR, motion.yaw_rate_mps2, 0.5), path),
+        path,
+    )
+
+
+@inlined
+def _unless_still(stuck: Record, sensor: int, value: float, error_per_step: float) -> Estimate:
+    """A sensor that may be stuck itself is no witness."""
+    return Estimate(
+        math.nan if stuck.still_s[sensor] > LAG_S else value, error_per_step * stuck.steps[sensor]
+    )
+
+
+@inlined
+def _first_known(first: Estimate, second: Estimate) -> Estimate:
+    return second if math.isnan(first.value) else first
 
 
 @kernel

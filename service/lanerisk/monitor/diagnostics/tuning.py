@@ -18,10 +18,15 @@ LARGEST_SPEED_STEP_MPS = 4.0  # between two samples; `measurements` has the othe
 JUMP_MEMORY_S = 0.6  # so that garbage is forgotten within half a second
 ERRATIC_JUMPS = 4.0  # a spike is two jumps, so two spikes are not yet erratic
 STEADY_JUMPS = 2.0  # hysteresis
+LONE_JUMPS = 1.2  # a new offset or a lane change is one jump
 
 # The stuck-at check.
 LAG_S = 0.8  # of the smoothing; until then the others still show how the sensor itself last moved
 RESOLUTIONS = 1.5  # a coarse sensor may stand still while the truth moves by this many of its steps
+COARSEST_STEPS = 0.1, 0.1, 0.01, 5e-4, 0.03, 0.01  # of each sensor; a larger step is motion, not resolution
+STEP_RATE_PER_S = 0.27 / STAGE_S  # the peaks of the smoothing's first and second derivatives after a step
+STEP_ACCELERATION_PER_S2 = 0.23 / STAGE_S**2
+CAMERA_PERIOD_S = 0.2  # at worst; a moving marking steps by its speed times this
 HEADING_BIAS_MEMORY_S = 30.0  # long against a drift to the marking
 HEADING_BIAS_SETTLED_S = 4.0  # by then it is known to 0.02 m/s
 STEADY_MPS2 = 0.25  # with less acceleration across the lane, the car's turning is the road's
@@ -44,10 +49,15 @@ SIGN_MEMORY_S = 30.0  # without curvature only the sign can be checked, and that
 LEAST_EVIDENCE = 0.6  # the share of a memory before any verdict
 LEAST_MOTION = 0.025  # m/s or m/s²; less is noise
 MOST_MOTION = 0.12  # more counts as this much, so that one event decides nothing
+SURE_EVIDENCE_S = 12.0  # with less, noise moves the gain further, and the ratio allowed is wider
 CLEAR_CORRELATION = 0.8  # bounds the gain's error to a quarter
 LOST_CORRELATION = 0.5  # hysteresis
 FLIPPED_CORRELATION = -0.28  # no 100-Car clip falls under -0.15
 UPRIGHT_CORRELATION = -0.1  # hysteresis
+
+# The range check of the lane's width.
+NARROWEST_LANE_M, WIDEST_LANE_M = 2.0, 6.0  # a usual lane, halved or doubled, lies outside
+LONGEST_ODD_WIDTH_S = 3.0  # a real lane is wider for a moment where another joins it
 
 # Healing.
 SHORTEST_HEALING_S = 0.25  # so that `ok` returns within 1 s of a burst of garbage

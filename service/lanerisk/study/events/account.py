@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from lanerisk.driver.dynamics import STEP_S, STEPS_PER_S
 from lanerisk.message import Risk
-from lanerisk.playback.sample_clock import stretches
-from lanerisk.samples import SAMPLE, Quantity, Samples
+from lanerisk.playback.sample_clock import clock_blocks, stretches
+from lanerisk.samples import Quantity, Samples
 from lanerisk.study.events.crossings import Crossing, find_crossings, lane_of, unseen_lane
 from lanerisk.study.events.glances import Glance, GlanceLog
 from lanerisk.study.events.warnings import FOLLOWED_CYCLES, WarningEvent, WarningLog, find_sequel
@@ -22,6 +22,7 @@ from lanerisk.vehicle import Vehicle
 
 SHORTEST_GAP_S = 2.0
 
+_KEPT_SAMPLE = np.dtype([("time_s", np.float64), ("quantity", np.int8), ("value", np.float64)])
 _IS_KEPT = np.isin(
     list(Quantity),
     (Quantity.HEADING_RAD, Quantity.CURVATURE_1PM, Quantity.BRAKING),
@@ -76,7 +77,7 @@ class EventLog:
         # The first and last of each second stay too, so that the clock jumps where it did for the replay.
         is_new_second = np.diff(np.floor(samples["time_s"]), prepend=np.nan, append=np.nan) != 0
         is_kept = _IS_KEPT[samples["quantity"]] | is_new_second[:-1] | is_new_second[1:]
-        self._samples += samples[is_kept].tobytes()
+        self._samples += samples[is_kept].astype(_KEPT_SAMPLE).tobytes()
 
     def add_risks(self, risks: list[Risk]) -> None:
         """A batch, as a replay gives it: with no cycle missing."""
@@ -109,9 +110,8 @@ class EventLog:
     def _lane_and_gaps(self) -> tuple[NDArray[np.void], list[Gap]]:
         """Pieces and stretches are matched in order, since a clock that is set back repeats its times."""
         lane, gaps = unseen_lane(self.cycles), []
-        ahead = (
-            Signals(self._vehicle, samples) for samples in stretches(np.frombuffer(self._samples, SAMPLE))
-        )
+        kept = np.frombuffer(self._samples, _KEPT_SAMPLE)
+        ahead = (Signals(self._vehicle, samples) for samples in stretches(kept))
         signals = next(ahead, None)
         judged: tuple[Signals, NDArray[np.void]] | None = None
         stops = [piece.start for piece in self._pieces[1:]] + [self.cycles]
@@ -143,9 +143,8 @@ def _skipped(earlier: _Piece, later: _Piece) -> int:
 
 def _silences(signals: Signals, offset: int) -> list[Gap]:
     """Gaps that are short enough for the replay to run through them."""
-    times_s = np.maximum.accumulate(signals.samples["time_s"])
-    steps_s = np.diff(times_s)
     return [
-        Gap(round(times_s[index] * STEPS_PER_S) + offset, float(steps_s[index]))
+        Gap(round(clock_s[index] * STEPS_PER_S) + offset, float(steps_s[index]))
+        for clock_s, steps_s in clock_blocks(signals.samples["time_s"])
         for index in np.flatnonzero(steps_s > SHORTEST_GAP_S)
     ]

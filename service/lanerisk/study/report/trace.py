@@ -52,12 +52,15 @@ class Trace(NamedTuple):
 
 def trace_drive(name: str, batches: Iterable[list[Risk]]) -> Trace:
     """The Risks must have their paths."""
-    cycles, paths_m, path_times_s, car_width_m = [], [], [], 0.0
+    cycles, paths_m = bytearray(), bytearray()  # they grow in place, where joining would double the memory
+    path_times_s, car_width_m = [], 0.0
     findings: Counter[tuple[Status, tuple[str, ...]]] = Counter()
     for risks in _one_ahead(iter(batches)):
-        cycles.append(np.array([_row(risk) for risk in risks], _CYCLE))
+        cycles += np.array([_row(risk) for risk in risks], _CYCLE).tobytes()
         if paths := [risk.path for risk in risks if risk.path]:
-            paths_m.append(np.array([(path.p05_m, path.p50_m, path.p95_m) for path in paths], np.float16))
+            paths_m += np.array(
+                [(path.p05_m, path.p50_m, path.p95_m) for path in paths], np.float16
+            ).tobytes()
             path_times_s = paths[0].time_s
         car_width_m = risks[0].car_width_m
         findings.update((risk.status, risk.reasons) for risk in risks)
@@ -65,8 +68,8 @@ def trace_drive(name: str, batches: Iterable[list[Risk]]) -> Trace:
             raise InputError(f"{name} lasts over {LONGEST_DRIVE_H} hours, the limit for a report. Split it.")
     if not cycles:
         raise InputError(f"{name} is shorter than one cycle of 40 ms. Check that the recording is complete.")
-    all_paths_m = np.concatenate(paths_m) if paths_m else np.empty(0, np.float16)
-    return Trace(np.concatenate(cycles), all_paths_m, path_times_s, car_width_m, findings)
+    all_paths_m = np.frombuffer(paths_m, np.float16).reshape(-1, 3, len(path_times_s) or 1)
+    return Trace(np.frombuffer(cycles, _CYCLE), all_paths_m, path_times_s, car_width_m, findings)
 
 
 def _one_ahead(batches: Iterator[list[Risk]]) -> Iterator[list[Risk]]:
