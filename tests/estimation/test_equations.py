@@ -2,11 +2,21 @@
 
 import numpy as np
 import pytest
+import scipy.linalg
 
 from drives import MARKINGS_ONLY, Story, between, column, known, shipped
 from lanerisk.driver.dynamics import STEP_S, Loop, Steering
-from lanerisk.driver.state import DRIVER_STATE_SIZE, STATE_SIZE
+from lanerisk.driver.state import (
+    CAMERA_ERROR,
+    DRIVER_STATE_SIZE,
+    HEADING,
+    OFFSET,
+    STATE_SIZE,
+    STEERING,
+    STEERING_RATE,
+)
 from lanerisk.estimation.ekf import EKF, innovation_variance, predict, process_of, update
+from lanerisk.estimation.measurements import HEADING_SENSOR, LEFT_LINE, SENSOR_COUNT, Moment, expect_reading
 from lanerisk.jit.decorators import new_record
 from lanerisk.monitor.monitor import Monitor, Settings
 from lanerisk.playback.sample_clock import replay
@@ -51,6 +61,35 @@ def test_the_prediction_is_the_papers_closed_loop(eyes_off):
     g = 2.0 * np.block([[0.07 * b, pushes], [np.zeros((2, 1)), eyes_off * pushes[:2]]])
     np.testing.assert_allclose(ekf.state[:5], f @ x, atol=1e-15)
     np.testing.assert_allclose(ekf.covariance[:5, :5], f @ p @ f.T + g @ g.T, atol=1e-15)
+
+
+def test_the_cameras_shared_error_fades():
+    model, ekf = known().model, random_filter()
+    before_m, kept = ekf.state[CAMERA_ERROR], np.exp(-STEP_S / model.sensors.shared_line_memory_s)
+    loop = Loop(30.0, model.steering_gain, Steering((-0.05, -3.0, -1.5), 0.07), model.disturbance)
+    predict(ekf, process_of(model), loop, 0.0, 1.0)
+    assert ekf.state[CAMERA_ERROR] == pytest.approx(kept * before_m)
+
+
+@pytest.mark.parametrize("sensor", range(SENSOR_COUNT))
+def test_a_late_sample_reads_the_state_as_it_then_was(sensor):
+    process, speed_mps, age_s = process_of(known().model), 30.0, 0.03
+    then, now = random_filter(), random_filter()
+    moving = [OFFSET, HEADING, STEERING, STEERING_RATE]
+    rates = np.diag([speed_mps, speed_mps * process.steering_gain, 1], k=1)
+    now.state[moving] = scipy.linalg.expm(rates * age_s) @ then.state[moving]
+    was, late, present = (
+        expect_reading(sensor, Moment(ekf, process, speed_mps, age, 0.07))[0]
+        for ekf, age in ((then, 0.0), (now, age_s), (now, 0.0))
+    )
+    assert abs(late - was) <= 0.05 * abs(present - was)
+
+
+@pytest.mark.parametrize(("sensor", "variable"), [(LEFT_LINE, OFFSET), (HEADING_SENSOR, HEADING)])
+def test_a_late_sample_is_doubted_by_the_disturbances_since(sensor, variable):
+    process = process_of(known().model)._replace(disturbance=(0.01, 1e-5, 0.0))
+    _, variance = expect_reading(sensor, Moment(random_filter(), process, 30.0, 5 * STEP_S, 0.07))
+    assert variance == pytest.approx(5 * process.disturbance[variable] ** 2, rel=0.01)
 
 
 def offset_errors_m(story, samples, vehicle, start_s, end_s):
