@@ -51,6 +51,12 @@ def test_a_dataframe_joins_a_log_and_keeps_its_markers(log):
     assert signals.set_index("time_s").marker.dropna().to_dict() == {5: 'radio, "loud"'}
 
 
+def test_a_trackers_file_that_was_not_joined_is_remarked_on(log, caplog):
+    eyes = pd.DataFrame({"time_s": [0, 5, 7], "gaze": ["road", "console", "road"]})
+    lanerisk.evaluate([log, eyes])
+    assert "has no speed" in caplog.text
+
+
 def test_a_profile_maps_a_trackers_own_dataframe(log, tmp_path):
     (profile := tmp_path / "tracker.toml").write_text(
         '[time]\nsignal = "Stamp"\nunit = "ms"\n'

@@ -1,6 +1,7 @@
 """`replay` and `decode`."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Unpack
 
 import numpy as np
@@ -59,7 +60,7 @@ def decode(inputs: Sources, **options: Unpack[ProfileOptions]) -> pd.DataFrame:
     holds the markers.
     """
     setup, markers = setup_for(decode, options), list[Marker]()
-    batches = open_drive(find_drive(files_of(inputs)).files, setup).samples(
-        Listeners(on_marker=markers.append)
-    )
-    return signal_frame(np.concatenate([np.empty(0, SAMPLE), *batches]), markers)
+    playback = open_drive(find_drive(files_of(inputs)).files, setup)
+    samples = np.concatenate([np.empty(0, SAMPLE), *playback.samples(Listeners(on_marker=markers.append))])
+    pairs = pairwise([Marker(0, ""), *sorted(markers)])
+    return signal_frame(samples, [marker for last, marker in pairs if not marker.repeats(last)])

@@ -1,5 +1,6 @@
 """Whole drives in memory, for work that may look ahead."""
 
+import logging
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -16,7 +17,7 @@ from lanerisk.inputs.csv_reader import read_rows
 from lanerisk.playback.discovery import DriveFiles
 from lanerisk.playback.player import Playback, open_drive
 from lanerisk.playback.sample_clock import stretches
-from lanerisk.samples import SAMPLE
+from lanerisk.samples import SAMPLE, Quantity
 from lanerisk.setup import Setup
 from lanerisk.study.lane_keeping import LaneKeeping, find_lane_keeping
 from lanerisk.study.signals import Signals
@@ -24,6 +25,8 @@ from lanerisk.study.signals import Signals
 MOST_SAMPLES = 100_000_000
 """About 70 hours of the reference bus, in 2.4 GB."""
 DRIVE_COLUMNS, DRIVER_COLUMNS = ("drive", "clip", "file"), ("driver", "participant", "vehicle")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +58,11 @@ def load_drives(
                 raise InputError(
                     f"{source.files[0]}: the drives hold over {MOST_SAMPLES:,} samples. Give fewer."
                 )
+        if len(sources) > 1 and not any(Quantity.SPEED_MPS in batch["quantity"] for batch in batches):
+            log.warning(
+                "%s has no speed, so it is of no use alone. If it belongs with another file, add --join.",
+                source.files[0],
+            )
         for number, samples in enumerate(stretches(np.concatenate(batches)), 1):
             name = source.name if number == 1 else f"{source.name}~{number}"
             drives.append(Drive(playback.setup.profile.vehicle, samples, name, driver, playback))

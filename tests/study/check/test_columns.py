@@ -7,8 +7,9 @@ import pytest
 from scipy.ndimage import gaussian_filter1d
 from typer.testing import CliRunner
 
+import lanerisk
 from lanerisk.cli.main import new_app
-from lanerisk.inputs.profile.values import Marker
+from lanerisk.inputs.profile.values import HeldMarker, Marker
 from lanerisk.samples import SAMPLE, Quantity
 from lanerisk.study.check.clock_offset import shift_by_markers, shift_by_signal
 from support import in_process
@@ -61,6 +62,8 @@ def test_markers_match_by_their_text_and_pattern():
     shift = shift_by_markers(own, car, 100)
     assert (shift.offset_s, shift.drift) == pytest.approx((300, 5e-4))
     assert shift_by_markers(own[:1], car, 100) is None
+    filled = [Marker(10, "task"), *(HeldMarker(time_s, "task") for time_s in range(11, 40))]
+    assert shift_by_markers([Marker(3, "task")], filled, 3).offset_s == pytest.approx(7)
 
 
 def test_a_draft_names_what_is_plain_and_finds_the_clock(tmp_path):
@@ -103,3 +106,23 @@ def test_a_draft_centres_the_road_on_the_usual_gaze(tmp_path):
     draft = tomllib.loads(in_process("check", table))
     assert draft["time"] == {"signal": "timestamp [ns]", "unit": "ns"}
     assert [(test["min"], test["max"]) for test in draft["gaze"]["when"]["road"]] == [(-13, 17), (-14, 6)]
+
+
+def test_a_simulators_draft_keeps_no_wrong_sign(tmp_path):
+    in_process("simulate", "--minutes", 1.5, "--out", log := tmp_path / "drive.log")
+    car = lanerisk.decode(log).ffill().dropna()[::7]
+    columns = {
+        "Time (s)": car.time_s,
+        "Speed (m/s)": car.speed_mps,
+        "SteeringAngle (rad)": -car.steering_rad,
+        "YawRate (rad/s)": car.yaw_rate_radps,
+        "Heading (rad)": car.heading_rad,
+        "Curvature (1/m)": car.curvature_1pm,
+        "LeftLine (m)": car.left_line_m,
+        "RightLine (m)": -car.right_line_m,
+    }
+    draft = tomllib.loads(in_process("check", write(tmp_path / "sim.csv", **columns)))
+    assert {table: keys["scale"] for table, keys in draft.items() if "scale" in keys} == {
+        "steering": -1,
+        "right_line": -1,
+    }

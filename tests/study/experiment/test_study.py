@@ -141,7 +141,8 @@ def filled(time_s):
 
 
 @pytest.mark.parametrize(
-    "layout", ["filled", "sparse rows", "parts", "own table", "own filled table", "mapped"]
+    "layout",
+    ["filled", "sparse rows", "parts", "own table", "own filled table", "mapped", "mapped parts", "decoded"],
 )
 def test_a_marker_sent_again_begins_a_trial_and_one_that_fills_rows_does_not(layout, tmp_path):
     own, options = tmp_path / "p1", {}
@@ -153,7 +154,7 @@ def test_a_marker_sent_again_begins_a_trial_and_one_that_fills_rows_does_not(lay
         options = {"join": True}
     else:
         write(own / "car" / "a.csv", filled, (0, 40), columns=CAR)
-    if layout == "sparse rows":
+    if layout in ("sparse rows", "decoded"):
         write(own / "eyes.csv", filled, (0, 40), columns="time_s,gaze,marker", step=125)
     elif layout == "own table":
         (own / "notes.csv").write_text("time_s,marker\n0,calm\n10,task\n10.3,task\n30,task\n")
@@ -165,6 +166,20 @@ def test_a_marker_sent_again_begins_a_trial_and_one_that_fills_rows_does_not(lay
             '[time]\nsignal = "Stamp"\nunit = "ms"\n[marker]\nsignal = "Event"\n'
         )
         options = {"vehicle": ["reference", tmp_path / "notes.toml"]}
+    elif layout == "mapped parts":
+        for name, span_s in ("a", (0, 20)), ("b", (20, 40)):
+            write(own / f"{name}.csv", filled, span_s, columns="time_s,gaze,marker")
+            (own / f"{name}.csv").write_text(
+                (own / f"{name}.csv").read_text().replace("time_s,gaze,marker", "Stamp,Zone,Task")
+            )
+        (tmp_path / "eyes.toml").write_text(
+            'time.signal = "Stamp"\nmarker.signal = "Task"\ngaze = { signal = "Zone", when.road = ["road"] }'
+        )
+        options = {"vehicle": ["reference", tmp_path / "eyes.toml"]}
+    if layout == "decoded":
+        signals = lanerisk.decode([own / "car" / "a.csv", own / "eyes.csv"])
+        (own / "eyes.csv").unlink()
+        signals.to_csv(own / "car" / "a.csv", index=False)
     assert trials_in(analyse(tmp_path, **options)) == [("calm", 1, 10), ("task", 1, 20), ("task", 2, 10)]
 
 

@@ -18,7 +18,7 @@ from lanerisk.inputs.mapped.row_decoder import MarkerChanges, RowDecoder
 from lanerisk.inputs.mapped.timestamps import StampError, Timestamps
 from lanerisk.inputs.profile.column_profile import ColumnMap, ColumnProfile, title_of
 from lanerisk.inputs.profile.columns import ABSENT
-from lanerisk.inputs.profile.values import COLUMNS, MARKER, TIME, allowed, parse_value
+from lanerisk.inputs.profile.values import COLUMNS, MARKER, TIME, HeldMarker, allowed, parse_value
 from lanerisk.inputs.text import did_you_mean
 from lanerisk.samples import Quantity
 
@@ -123,7 +123,7 @@ class _Mapper:
     def marker(self, cells: dict[str, object]) -> str | None:
         title = self.column_map and self.column_map.marker
         markers = self._markers.among(np.zeros(1), [str(cells[title] or "")]) if title in cells else []
-        return markers[0].text if markers else None
+        return next((marker.text for marker in markers if not isinstance(marker, HeldMarker)), None)
 
     def values(self, cells: dict[str, object], stamp_s: float | None) -> dict[Quantity, float]:
         row = [

@@ -12,7 +12,7 @@ from lanerisk.inputs.profile.columns import ABSENT, BLANK, LARGEST_NUMBER, MOST_
 from lanerisk.inputs.profile.decoder import outputs_of, stack_machine
 from lanerisk.inputs.profile.decoder_kernel import OUTPUT, decode_rows
 from lanerisk.inputs.profile.formula import Op
-from lanerisk.inputs.profile.values import Marker, is_state
+from lanerisk.inputs.profile.values import HeldMarker, Marker, is_state
 from lanerisk.inputs.text import counted
 from lanerisk.samples import SAMPLE, Quantity, Samples
 
@@ -135,11 +135,17 @@ class MarkerChanges:
         self._last, self._is_list = "", is_list
 
     def among(self, times_s: np.ndarray, cells: Sequence[str]) -> list[Marker]:
-        markers = []
+        """The last row's is given even if it is held, so that the file's next part can carry it on."""
+        markers, last_row = [], len(cells) - 1
         for row, cell in enumerate(cells):
-            if cell != self._last and (text := " ".join(cell.split())) not in ("", "0", "0.0", "nan"):
-                markers.append(
-                    Marker(float(times_s[row]), text.removesuffix(".0") if text[:-2].isdecimal() else text)
-                )
+            is_new = cell != self._last
+            if (is_new or row == last_row) and (text := " ".join(cell.split())) not in (
+                "",
+                "0",
+                "0.0",
+                "nan",
+            ):
+                text = text.removesuffix(".0") if text[:-2].isdecimal() else text
+                markers.append((Marker if is_new else HeldMarker)(float(times_s[row]), text))
             self._last = "" if self._is_list else cell
         return markers

@@ -19,6 +19,8 @@ _NAMES = {
 }
 _SWITCH_WORDS = {"off": 0, "false": 0, "no": 0, "on": 1, "true": 1, "yes": 1}
 INVALID_WORDS = {"nan", "na", "n/a", "#n/a", "null"}
+LONGEST_REPEAT_S = 2.0
+"""A marker that comes again this soon is the same one: a sender that repeats it, or a double tap."""
 
 
 class Marker(NamedTuple):
@@ -26,6 +28,10 @@ class Marker(NamedTuple):
 
     time_s: float
     text: str
+
+    def repeats(self, last: "Marker") -> bool:
+        is_soon = abs(self.time_s - last.time_s) <= LONGEST_REPEAT_S
+        return self.text == last.text and (is_soon or isinstance(self, HeldMarker))
 
 
 class HeldMarker(Marker):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy  # loads each part when it is first used, which most checks never do
 
-from lanerisk.inputs.profile.values import Marker, is_state
+from lanerisk.inputs.profile.values import HeldMarker, Marker, is_state
 from lanerisk.playback.on_change import is_sampled
 from lanerisk.samples import Gaze, Quantity, Samples
 
@@ -70,6 +70,7 @@ def shift_by_signal(quantity: Quantity, own: Samples, other: Samples, first_s: f
 
 def shift_by_markers(own: Sequence[Marker], other: Sequence[Marker], first_s: float) -> Shift | None:
     """The lag that brings the most markers onto one of the same text, if only one lag does."""
+    own, other = ([one for one in markers if not isinstance(one, HeldMarker)] for markers in (own, other))
     times_s = defaultdict(list)
     for marker in other:
         times_s[marker.text.casefold()].append(marker.time_s)

@@ -5,6 +5,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -22,11 +23,12 @@ from lanerisk.inputs.profile.schema import TABLES
 from lanerisk.inputs.profile.units import unit_size, units_of
 from lanerisk.samples import Quantity
 from lanerisk.study.check.alignment import align, quietly
-from lanerisk.study.check.draft import comment
 from lanerisk.study.check.meanings import state_of
 from lanerisk.study.check.names import LEFT, RIGHT, fit_of, has, words
+from lanerisk.study.check.proposal import BY_CENTRE, Proposal, comment, doubt_orphans
 from lanerisk.study.check.report import draft_findings
 from lanerisk.study.check.traffic import Files
+from lanerisk.study.check.try_out import try_out
 from lanerisk.study.check.unmapped import MOST_ROWS, Unmapped, numbers_of
 from lanerisk.study.check.verdict import judge
 
@@ -44,13 +46,17 @@ log = logging.getLogger(__name__)
 def draft_for_columns(source: Unmapped, paths: Sequence[Path], car: Profile, config: Config) -> str:
     """`paths` are the source and the other files of its drive, which `car` reads."""
     gaze, has_car = [*_gaze(source)], len(paths) > 1
-    tables = [*gaze, *_signals(source, is_for_clock=has_car and bool(gaze)), *_marker(source)]
+    is_for_clock = has_car and bool(gaze)
+    signals, marker = _signals(source, is_for_clock=is_for_clock), [*_marker(source)]
     time = ["[time]", *_lines(source.time), *map(comment, filter(None, [source.time_doubt]))]
-    findings = []
+
+    def tables() -> list[str]:
+        return [*time, *gaze, *(line for one in signals.values() for line in ["", *one.drafted()]), *marker]
+
     with TemporaryDirectory() as folder, quietly():
 
         def drafted() -> Profile:
-            (path := Path(folder, "draft.toml")).write_text("\n".join(time + tables), "utf-8")
+            (path := Path(folder, "draft.toml")).write_text("\n".join(tables()), "utf-8")
             own = load_profile([str(path)])
             return replace(car, mapped=[*car.mapped, *own.mapped], files=[*car.files, *own.files])
 
@@ -62,6 +68,10 @@ def draft_for_columns(source: Unmapped, paths: Sequence[Path], car: Profile, con
                 time.append(
                     comment(f"Found {alignment.finding()}." if alignment.is_off else alignment.finding())
                 )
+            if not is_for_clock and (active := [one for one in signals.values() if not one.doubts]):
+                with suppress(InputError):  # the verdict says what is wrong
+                    try_out(active, drafted(), Files(paths, config))
+                doubt_orphans(signals)
             verdict = judge(Files(paths, config), profile := drafted(), lambda _: None)
             findings = draft_findings(
                 verdict, profile, needs_car=has_car or Quantity.SPEED_MPS in verdict.survey.tallies
@@ -77,7 +87,7 @@ def draft_for_columns(source: Unmapped, paths: Sequence[Path], car: Profile, con
         )
     log.info("\n".join(findings))
     heading = comment(f"A draft for {source.path.name}. Read each choice, then test it with lanerisk check.")
-    return "\n".join([heading, "", *time, *tables, "", "# As it stands, it gives:", *map(comment, findings)])
+    return "\n".join([heading, "", *tables(), "", "# As it stands, it gives:", *map(comment, findings)])
 
 
 def _gaze(source: Unmapped) -> Iterator[str]:
@@ -170,7 +180,7 @@ def _quality(source: Unmapped) -> dict[str, Any] | None:
     return None
 
 
-def _signals(source: Unmapped, *, is_for_clock: bool) -> Iterator[str]:
+def _signals(source: Unmapped, *, is_for_clock: bool) -> dict[str, Proposal]:
     """The car's own. Beside the car's log, a tracker's copy of them serves only to line up the clocks."""
     chosen = {}
     for table, kind in TABLES.items():
@@ -189,29 +199,27 @@ def _signals(source: Unmapped, *, is_for_clock: bool) -> Iterator[str]:
                 fits[title] = fit
         if fits and not ("end" in source.time and kind.dimension):
             chosen[table] = max(fits.items(), key=lambda pair: pair[1].score)
+    proposals = {}
     for table, (title, fit) in chosen.items():
-        keys: dict[str, Any] = {"signal": title}
-        doubts = [] if fit.is_plain else ["Its name does not make sure that this is the right column."]
+        proposals[table] = Proposal(table, Column(title, source.units[title]), {"signal": _toml(title)})
+        keys, doubts = proposals[table].keys, proposals[table].doubts
+        if not fit.is_plain:
+            doubts.append("Its name does not make sure that this is the right column.")
         if not (dimension := TABLES[table].dimension):
             values = {cell.lower() for cell in source.first_cells([title])[title]} - {""}
-            if not values <= {
-                *TABLES[table].codes,
-                *(["0", "1", "0.0", "1.0", "true", "false"] * (table != "turn_signal")),
-            }:
+            switch = ["0", "1", "0.0", "1.0", "true", "false"] * (table != "turn_signal")
+            if not values <= {*TABLES[table].codes, *switch}:
                 doubts.append("Give the values of each state, with `when`.")
         elif not unit_size(source.units[title], dimension):
-            keys["unit"] = next(iter(units_of(dimension)))
-            doubts += (
-                []
-                if is_for_clock
-                else [f"Nothing says its unit. Choose from {', '.join(units_of(dimension))}."]
-            )
-        if table in ("lane_offset", "lane_width") and (
-            is_for_clock or not {"lane_offset", "lane_width"} <= chosen.keys() or "left_line" in chosen
-        ):
+            keys["unit"] = _toml(next(iter(units_of(dimension))))
+            if not is_for_clock:
+                doubts.append(f"Nothing says its unit. Choose from {', '.join(units_of(dimension))}.")
+        if table in BY_CENTRE and (is_for_clock or "left_line" in chosen):
             doubts.append("[lane_offset] and [lane_width] go together, in place of the two markings.")
-        lines = [f"[{table}]", *_lines(keys | ({"clock_only": True} if is_for_clock else {}))]
-        yield from ["", *(map(comment, [*map(comment, doubts), *lines]) if doubts else lines)]
+        if is_for_clock:
+            keys["clock_only"] = "true"
+    doubt_orphans(proposals)
+    return proposals
 
 
 def _marker(source: Unmapped) -> Iterator[str]:

@@ -11,6 +11,7 @@ from lanerisk.study.check.meanings import NO_VALUE, stated_sign, states_of, valu
 from lanerisk.study.check.names import LEFT, RIGHT, has, without, words
 
 UNKNOWN_SIGN = "Cameras differ in which side is positive. A recording can show it."
+BY_MARKING, BY_CENTRE = ("left_line", "right_line"), ("lane_offset", "lane_width")
 
 _SIGN_BIT, _DIRECTION = "sign|vz|vorzeichen", "direction|dir|sens"
 _VALIDITY = "v|valid|validity|vld|invalid|q bit|q|qf|qualifier|sens stat"
@@ -32,6 +33,28 @@ class Proposal:
     def lines(self) -> list[str]:
         keys = self.keys | ({} if self.scale == 1 else {"scale": f"{self.scale:g}"})
         return [f"[{self.table}]", *(f"{key} = {value}" for key, value in keys.items())]
+
+    def drafted(self) -> list[str]:
+        body = map(comment, self.lines()) if self.doubts else self.lines()
+        notes = [f"# {note}" for note in self.doubts]  # twice, to stay a comment when the table is let in
+        return [*map(comment, notes), *body, *map(comment, self.remarks)]
+
+
+def comment(text: str) -> str:
+    """A database's words must not start a line of their own."""
+    return "# " + "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def doubt_orphans(chosen: dict[str, Proposal]) -> None:
+    for table, needed in (
+        ("lane_offset", ["lane_width"]),
+        ("lane_width", ["lane_offset"]),
+        ("left_quality", ["left_line", "lane_offset"]),
+        ("right_quality", ["right_line", "lane_offset"]),
+    ):
+        has_use = any(other in chosen and not chosen[other].doubts for other in needed)
+        if table in chosen and not (chosen[table].doubts or has_use):
+            chosen[table].doubts.append(f"Of use only with [{'] or ['.join(needed)}].")
 
 
 def propose(table: str, signal: Signal, siblings: Sequence[Signal]) -> Proposal:

@@ -7,11 +7,8 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
-from lanerisk.inputs.profile.values import HeldMarker, Marker
+from lanerisk.inputs.profile.values import Marker
 from lanerisk.message import Risk
-
-LONGEST_REPEAT_S = 2.0
-"""A marker that comes again this soon is the same one: a sender that repeats it, or a double tap."""
 
 
 class Span(NamedTuple):
@@ -34,10 +31,10 @@ class MarkerLog:
         if not risks:
             return
         if risks[0].time_s < self._reached_s:  # the rows after the last cycle must not come round again
-            self._ahead = sorted(one for one in self._ahead if not self._goes_on(one))
+            self._ahead = sorted(one for one in self._ahead if not one.repeats(self._last))
         while self._ahead and self._ahead[0].time_s <= risks[-1].time_s:
             marker = heapq.heappop(self._ahead)
-            if not self._goes_on(marker):
+            if not marker.repeats(self._last):
                 index = bisect_left(risks, marker.time_s, key=attrgetter("time_s"))
                 self._starts.append((self._cycles + index, marker.text))
             self._last = marker
@@ -57,7 +54,3 @@ class MarkerLog:
         """Those that no cycle followed."""
         empty = [span.marker for span in self.periods() if not span.cycles]
         return empty + [marker.text for marker in self._ahead if marker.text != self._last.text]
-
-    def _goes_on(self, marker: Marker) -> bool:
-        is_soon = abs(marker.time_s - self._last.time_s) <= LONGEST_REPEAT_S
-        return marker.text == self._last.text and (is_soon or isinstance(marker, HeldMarker))
