@@ -53,8 +53,12 @@ def test_the_limit_above_50_kmh_holds_until_the_speed_is_called_low(changes, lev
 
 @pytest.mark.parametrize(
     ("changes", "level"),
-    [({}, "alert"), ({"offset_m": 0.5}, "caution"), ({"p": 0.7}, "caution")]
-    + [({"offset_m": 0.85, "lateral_mps": 0.01}, "caution")],
+    [
+        ({}, "alert"),
+        ({"offset_m": 0.5}, "caution"),
+        ({"p": 0.7}, "caution"),
+        ({"offset_m": 0.85, "lateral_mps": 0.01}, "caution"),
+    ],
     ids=["imminent", "not soon", "not certain", "not closing"],
 )
 def test_without_gaze_it_sounds_only_if_all_three_conditions_hold(changes, level):
