@@ -17,7 +17,7 @@ def add(samples, quantities, amounts):
 
 def estimator_after(samples):
     monitor = shipped().new_monitor()
-    monitor.cycles(samples, int(samples["time_s"][-1] * 25))
+    monitor.cycles(samples, 0, int(samples["time_s"][-1] * 25))
     return monitor.state.estimator
 
 
@@ -67,7 +67,6 @@ def test_a_swerve_is_followed_from_the_markings_alone():
     story = Story(12).moves(1.0, 10, 10.8)
     risks = between(story.play(quantities=MARKINGS_ONLY), 10, 12)
     errors_m = column(risks, "offset_m") - np.interp(column(risks, "time_s"), story.times_s, story.offset_m)
-    print(np.abs(errors_m).max())
     assert np.abs(errors_m).max() < 0.2
 
 

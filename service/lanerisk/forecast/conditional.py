@@ -29,6 +29,7 @@ from lanerisk.forecast.qmc import (
     WIDTH,
     Qmc,
     aligned,
+    lattice_error,
     lattice_normals,
     new_qmc,
     shift_lattice,
@@ -97,7 +98,7 @@ def new_rollout(policy: Policy, trajectories: int, horizon_s: float, seed: int) 
     return Rollout(
         trajectories,
         qmc,
-        new_importance_sampling(qmc, trajectories),
+        new_importance_sampling(),
         scratch,
         weights=np.zeros(slots),
         departed=aligned(math.ceil(steps / STEPS_PER_S), slots),
@@ -222,25 +223,9 @@ def _integrate(
 def _summarise(rollout: Rollout) -> Forecast:
     count, departed, weights = rollout.trajectories, rollout.departed[-1], rollout.weights
     p_departure = weighted_mean(departed[:count], weights)
-    # One trajectory on, the gaze is nearly the same; `neighbour` on, the noise scale. The mixed difference
-    # therefore holds only what stratifying the two leaves.
-    scatter = 0.0
-    for index in range(1, count):
-        other = (index + rollout.importance.neighbour) % count
-        if other > 0:
-            scatter += (
-                _difference(rollout, index, p_departure) - _difference(rollout, other, p_departure)
-            ) ** 2
     return Forecast(
         p_departure,
         min(weighted_mean(rollout.departed_left[:count], weights), p_departure),
-        math.sqrt(scatter / (4 * count * (count - 2))),
+        lattice_error(rollout.qmc, departed, weights, p_departure, rollout.scratch.start[0]),
         weighted_mean(departed[count:], weights[count:]),
     )
-
-
-@inlined
-def _difference(rollout: Rollout, index: int, mean: float) -> float:
-    """How much more this trajectory adds to the estimate's error than the one before."""
-    weights, departed = rollout.weights, rollout.departed[-1]
-    return weights[index] * (departed[index] - mean) - weights[index - 1] * (departed[index - 1] - mean)

@@ -20,20 +20,14 @@ class ImportanceSampling(NamedTuple):
 
     normals: Floats
     weights: Floats
-    neighbour: int
-    """How many trajectories on the one with the next noise scale is."""
 
 
-def new_importance_sampling(qmc: Qmc, trajectories: int) -> ImportanceSampling:
+def new_importance_sampling() -> ImportanceSampling:
     shares = np.linspace(0, 1, 4 * ENTRIES + 1)
     drawn = LEAST_DENSITY * shares + (1 - LEAST_DENSITY) * shares ** (TILT + 1)
     edges = np.interp(np.linspace(0, 1, ENTRIES + 1), drawn, shares)
     normals = normal_quantiles((edges[1:] + edges[:-1]) / 2)
-    return ImportanceSampling(
-        normals,
-        np.diff(edges) * ENTRIES,
-        pow(round(qmc.strides[NOISE_SCALE] * trajectories), -1, trajectories),
-    )
+    return ImportanceSampling(normals, np.diff(edges) * ENTRIES)
 
 
 @kernel

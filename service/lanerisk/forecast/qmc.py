@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanerisk.forecast.tuning import POOL_ROWS, WINDOW_SHIFT_ROWS
+from lanerisk.forecast.tuning import LATER_WEIGHT, LATTICE_WEIGHTS, LEAKAGE, POOL_ROWS, WINDOW_SHIFT_ROWS
 from lanerisk.jit.decorators import Floats, inlined, kernel
-from lanerisk.jit.simd import SIMD_WIDTH, Simd, filled, load, total, where_less
+from lanerisk.jit.simd import SIMD_WIDTH, Simd, filled, load, store, total, where_less
 
 TIMING, NOISE_SCALE, THIRD_SWITCH, MEMBER, EFFORT, WIDTH = range(2, 8)
 """Dimensions of the lattice, which is most even in its first few. The others time the gaze switches."""
@@ -30,12 +30,15 @@ class Qmc(NamedTuple):
     strides: Floats
     """[dimension]: the lattice's step from one trajectory to the next."""
     shifts: Floats
+    waves: Floats
+    """[trajectory, slot]: the scaled cosines and sines with which `lattice_error` listens."""
 
 
 def new_qmc(seed: int, trajectories: int, steps: int, window_rows: int) -> Qmc:
     key, pool, quantiles = _tables(seed, window_rows)
     dimensions = switch_dimension(max(steps, NOISE_SCALE)) + 1
-    return Qmc(key, pool, quantiles, _lattice_strides(trajectories, dimensions), np.zeros(dimensions))
+    strides, spectrum = _lattice(trajectories, dimensions)
+    return Qmc(key, pool, quantiles, strides, np.zeros(dimensions), _quiet_waves(spectrum, trajectories))
 
 
 @functools.lru_cache(maxsize=1)
@@ -52,19 +55,48 @@ def normal_quantiles(chances: Floats) -> Floats:
     return np.fromiter(map(NormalDist().inv_cdf, chances.tolist()), float)
 
 
-def _lattice_strides(points: int, dimensions: int) -> Floats:
-    """Chooses each stride in turn to minimise the lattice's worst-case error (Sloan and Reztsov 2002)."""
+def _lattice(points: int, dimensions: int) -> tuple[Floats, Floats]:
+    """Chooses each stride in turn to minimise the lattice's worst-case error (Sloan and Reztsov 2002).
+
+    Also gives the power that a typical integrand has at each frequency over the points. At 0 it is the error.
+    """
     candidates = np.array([stride for stride in range(1, points // 2 + 1) if math.gcd(stride, points) == 1])
     candidates = candidates[:: len(candidates) // 64 + 1]
     positions = np.outer(candidates, np.arange(points)) % points / points
     unevenness = 2 * np.pi**2 * (positions**2 - positions + 1 / 6)
     error, strides = np.ones(points), []
-    for dimension in range(dimensions):
-        errors = error * (1 + 0.1 * 0.8**dimension * unevenness)
+    weights = [*LATTICE_WEIGHTS, *(LATER_WEIGHT * 0.5 ** np.arange(dimensions - len(LATTICE_WEIGHTS)))]
+    for dimension, weight in enumerate(weights):
+        errors = error * (1 + weight * unevenness)
         best = errors.sum(axis=1).argmin() if dimension else 0
         error = errors[best]
         strides.append(candidates[best] / points)
-    return np.array(strides)
+    return np.array(strides), np.fft.rfft(error - 1).real
+
+
+def _quiet_waves(spectrum: Floats, points: int) -> Floats:
+    quietest = np.resize(1 + np.argsort(spectrum[1:])[: points // 4], SIMD_WIDTH // 2)
+    phases = 2 * np.pi * np.outer(np.arange(points), quietest) / points
+    scales = np.sqrt(spectrum[0] / spectrum[quietest]) / (LEAKAGE * points)
+    waves = aligned(points, SIMD_WIDTH)
+    waves[:] = np.hstack([scales * np.cos(phases), scales * np.sin(phases)])
+    return waves
+
+
+@kernel
+def lattice_error(qmc: Qmc, values: Floats, weights: Floats, mean: float, row: Floats) -> float:
+    """The standard error of a weighted mean over the lattice. `row` is scratch.
+
+    The error is the Fourier coefficient of the values at frequency 0, less the truth. The coefficients that
+    no strong effect falls on are as large, and can be seen.
+    """
+    sums, half, size = filled(0.0), SIMD_WIDTH // 2, 0.0
+    for index in range(len(qmc.waves)):
+        sums = sums + weights[index] * (values[index] - mean) * load(qmc.waves[index])
+    store(row, sums)
+    for slot in range(half):
+        size += math.sqrt(float(row[slot]) ** 2 + float(row[half + slot]) ** 2)
+    return size / half
 
 
 def aligned(*shape: int) -> Floats:

@@ -12,6 +12,7 @@ from lanerisk.monitor.tuning import (
     BACK_M,
     LONGEST_SIGNAL_S,
     LOOK_AHEAD_S,
+    SETTING_OFF_MPS,
     SHORTEST_CHANGE_S,
     STRAYING_M,
 )
@@ -26,6 +27,7 @@ ACTIVATION = np.dtype(
         ("signalled_until_s", float),
         ("is_crossing", bool),  # from reaching the signalled marking until the middle of a lane
         ("is_straying", bool),
+        ("has_set_off", bool),  # towards the signalled side; until then the driver still keeps the lane
     ],
     align=True,
 )
@@ -53,13 +55,14 @@ def note_course(
     activation: Record, time_s: float, offset_m: float, lateral_mps: float, width_m: float
 ) -> None:
     if time_s >= activation.signalled_until_s:
-        activation.is_crossing = activation.is_straying = False
+        activation.is_crossing = activation.is_straying = activation.has_set_off = False
         return
     towards_m, to_marking_m = activation.side * offset_m, width_m / 2 - abs(offset_m)
     if to_marking_m < ASTRIDE_M and not activation.is_straying:
         activation.is_crossing |= towards_m > 0 or activation.side * lateral_mps > 0
         _prolong_change(activation, time_s + AFTER_ASTRIDE_S)
     activation.is_crossing &= to_marking_m < BACK_M
+    activation.has_set_off = activation.is_crossing or activation.side * lateral_mps > SETTING_OFF_MPS
     is_closing = activation.side * lateral_mps < 0 or activation.is_straying
     ahead_m = to_marking_m + LOOK_AHEAD_S * activation.side * lateral_mps
     is_near = towards_m < 0 and is_closing and ahead_m < (BACK_M if activation.is_straying else STRAYING_M)

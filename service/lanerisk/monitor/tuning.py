@@ -6,6 +6,7 @@ ACTIVE_UNTIL_MPS = 45 / 3.6  # hysteresis
 LONGEST_SIGNAL_S = 10.0  # a turn signal that stays on for longer has been forgotten
 SHORTEST_CHANGE_S = 4.0  # a lane change outlasts a brief tap of the lever
 AFTER_SIGNAL_S = 2.0  # many drivers cancel before they have settled
+SETTING_OFF_MPS = 0.1  # a lane change passes this lateral speed in its first half second
 ASTRIDE_M = 0.8  # a signalled change goes on while the car's middle is this near to a marking
 AFTER_ASTRIDE_S = 1.2  # and until the car has straightened in its new lane
 LOOK_AHEAD_S = 2.0  # a signal stops counting when, this far ahead, the car's middle would be

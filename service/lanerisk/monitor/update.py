@@ -32,6 +32,13 @@ from lanerisk.samples import Quantity
 FREE_STEERING = Steering((0.0, 0.0, -FREE_STEERING_RETURN_PER_S), FREE_MOTOR_NOISE_RADPS)
 
 
+@inlined
+def _is_keeping_lane(monitor: Record) -> bool:
+    """A turn signal alone does not end it, so that a drift to the other side is followed from its start."""
+    flags = monitor.status_flags & NO_FORECAST
+    return not flags or (flags == StatusFlag.SIGNALLED_LANE_CHANGE and not monitor.activation.has_set_off)
+
+
 @kernel
 def likely_driver(monitor: Record, compiled: CompiledModel) -> tuple[Loop, float]:
     """The posterior mean's loop and noise scale, or the model's own if it has no bank."""
@@ -47,7 +54,7 @@ def likely_driver(monitor: Record, compiled: CompiledModel) -> tuple[Loop, float
 @kernel
 def predict_state(monitor: Record, compiled: CompiledModel, now_s: float) -> None:
     estimator, process = monitor.estimator, compiled.process
-    if monitor.status_flags & NO_FORECAST:
+    if not _is_keeping_lane(monitor):
         loop = Loop(monitor.signals[SPEED].value, process.steering_gain, FREE_STEERING, process.disturbance)
         eyes_off, noise_scale = ERROR_KEPT_UNSEEN, 1.0
         estimator.process_noise_scale = max(estimator.process_noise_scale, FREE_NOISE_SCALE)
@@ -123,7 +130,7 @@ def learn_driver(monitor: Record, compiled: CompiledModel, now_s: float) -> None
     follow_gaze(monitor.attention, monitor.eyes, compiled.gaze_hmm, compiled.policy, speed_mps, now_s)
     if not len(compiled.bank.members):
         return
-    if monitor.status_flags & NO_FORECAST:
+    if not _is_keeping_lane(monitor):
         interrupt_posterior(monitor.posterior)
         interrupt_lapse(monitor.lapse)
         return
