@@ -173,7 +173,8 @@ def test_a_marker_sent_again_begins_a_trial_and_one_that_fills_rows_does_not(lay
                 (own / f"{name}.csv").read_text().replace("time_s,gaze,marker", "Stamp,Zone,Task")
             )
         (tmp_path / "eyes.toml").write_text(
-            'time.signal = "Stamp"\nmarker.signal = "Task"\ngaze = { signal = "Zone", when.road = ["road"] }'
+            'time.signal = "Stamp"\nmarker.signal = "Task"\n'
+            'gaze = { signal = "Zone", when.road = ["road"], otherwise = "off_road" }'
         )
         options = {"vehicle": ["reference", tmp_path / "eyes.toml"]}
     if layout == "decoded":
