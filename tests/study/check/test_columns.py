@@ -12,6 +12,7 @@ from lanerisk.cli.main import new_app
 from lanerisk.inputs.profile.values import HeldMarker, Marker
 from lanerisk.samples import SAMPLE, Quantity
 from lanerisk.study.check.clock_offset import shift_by_markers, shift_by_signal
+from lanerisk.study.check.unmapped import find_unmapped
 from support import in_process
 
 SPEED = Quantity.SPEED_MPS
@@ -108,21 +109,40 @@ def test_a_draft_centres_the_road_on_the_usual_gaze(tmp_path):
     assert [(test["min"], test["max"]) for test in draft["gaze"]["when"]["road"]] == [(-13, 17), (-14, 6)]
 
 
-def test_a_simulators_draft_keeps_no_wrong_sign(tmp_path):
-    in_process("simulate", "--minutes", 1.5, "--out", log := tmp_path / "drive.log")
+@pytest.fixture(scope="module")
+def simulator(tmp_path_factory):
+    in_process("simulate", "--minutes", 1.5, "--out", log := tmp_path_factory.mktemp("sim") / "drive.log")
     car = lanerisk.decode(log).ffill().dropna()[::7]
-    columns = {
+    return {
         "Time (s)": car.time_s,
         "Speed (m/s)": car.speed_mps,
-        "SteeringAngle (rad)": -car.steering_rad,
+        "SteeringAngle (rad)": car.steering_rad,
         "YawRate (rad/s)": car.yaw_rate_radps,
         "Heading (rad)": car.heading_rad,
         "Curvature (1/m)": car.curvature_1pm,
         "LeftLine (m)": car.left_line_m,
-        "RightLine (m)": -car.right_line_m,
+        "RightLine (m)": car.right_line_m,
     }
-    draft = tomllib.loads(in_process("check", write(tmp_path / "sim.csv", **columns)))
-    assert {table: keys["scale"] for table, keys in draft.items() if "scale" in keys} == {
-        "steering": -1,
-        "right_line": -1,
-    }
+
+
+def drafted_scales(path, columns, *flipped):
+    table = write(path, **columns | {title: -columns[title] for title in flipped})
+    draft = tomllib.loads(in_process("check", table))
+    return {table: keys["scale"] for table, keys in draft.items() if "scale" in keys}
+
+
+def test_a_simulators_draft_keeps_no_wrong_sign(simulator, tmp_path):
+    scales = drafted_scales(tmp_path / "sim.csv", simulator, "SteeringAngle (rad)", "RightLine (m)")
+    assert scales == {"steering": -1, "right_line": -1}
+
+
+def test_a_draft_mends_the_column_that_reads_as_a_signal_tables(simulator, tmp_path):
+    assert drafted_scales(tmp_path / "sim.csv", simulator, "Heading (rad)") == {"heading": -1}
+
+
+@pytest.mark.parametrize(
+    "titles", ["time_s,gaze,speed_kmh,heading_deg", "Time (s),Speed (mps),Heading (deg)"]
+)
+def test_a_signal_table_with_stray_columns_gets_no_draft(titles, tmp_path):
+    table = write(tmp_path / "a.csv", **{title: np.arange(50) / 10 for title in titles.split(",")})
+    assert not [*find_unmapped([table])]

@@ -16,15 +16,17 @@ import numpy as np
 
 from lanerisk.config import Config
 from lanerisk.errors import InputError
+from lanerisk.inputs.csv_reader import column_name
 from lanerisk.inputs.profile.column_profile import title_of
 from lanerisk.inputs.profile.columns import Column
 from lanerisk.inputs.profile.loader import Profile, load_profile
 from lanerisk.inputs.profile.schema import TABLES
 from lanerisk.inputs.profile.units import unit_size, units_of
+from lanerisk.inputs.profile.values import COLUMNS, TIME
 from lanerisk.samples import Quantity
 from lanerisk.study.check.alignment import align, quietly
 from lanerisk.study.check.meanings import state_of
-from lanerisk.study.check.names import LEFT, RIGHT, fit_of, has, words
+from lanerisk.study.check.names import LEFT, RIGHT, Fit, fit_of, has, words
 from lanerisk.study.check.proposal import BY_CENTRE, Proposal, comment, doubt_orphans
 from lanerisk.study.check.report import draft_findings
 from lanerisk.study.check.traffic import Files
@@ -195,7 +197,8 @@ def _signals(source: Unmapped, *, is_for_clock: bool) -> dict[str, Proposal]:
             )
             column = Column(name, unit)
             column.message, column.length = "vehicle", 16 if kind.dimension not in ("", "share") else 1
-            if table != "gaze" and (fit := fit_of(column, [], table)):
+            fit = Fit(np.inf, True) if _reads_as_ours(source, title, table) else fit_of(column, [], table)
+            if table != "gaze" and fit:
                 fits[title] = fit
         if fits and not ("end" in source.time and kind.dimension):
             chosen[table] = max(fits.items(), key=lambda pair: pair[1].score)
@@ -203,6 +206,9 @@ def _signals(source: Unmapped, *, is_for_clock: bool) -> dict[str, Proposal]:
     for table, (title, fit) in chosen.items():
         proposals[table] = Proposal(table, Column(title, source.units[title]), {"signal": _toml(title)})
         keys, doubts = proposals[table].keys, proposals[table].doubts
+        if _reads_as_ours(source, title, table):
+            remark = f"Without this table, the column counts as {column_name(title)}. Rename it to drop it."
+            proposals[table].remarks.append(remark)
         if not fit.is_plain:
             doubts.append("Its name does not make sure that this is the right column.")
         if not (dimension := TABLES[table].dimension):
@@ -220,6 +226,12 @@ def _signals(source: Unmapped, *, is_for_clock: bool) -> dict[str, Proposal]:
             keys["clock_only"] = "true"
     doubt_orphans(proposals)
     return proposals
+
+
+def _reads_as_ours(source: Unmapped, title: str, table: str) -> bool:
+    """Such a column is read in any case, and only a table of its own can mend its sign."""
+    is_named = TABLES[table].quantities == (COLUMNS.get(column_name(title)),)
+    return is_named and column_name(source.time.get("signal", "")) == TIME
 
 
 def _marker(source: Unmapped) -> Iterator[str]:

@@ -18,8 +18,9 @@ from lanerisk.inputs.mapped.text_table import cut_columns
 from lanerisk.inputs.mapped.timestamps import NS_PER_S, StampError, Timestamps
 from lanerisk.inputs.profile.schema import Time
 from lanerisk.inputs.profile.units import unit_in_title
-from lanerisk.inputs.profile.values import MARKER
+from lanerisk.inputs.profile.values import COLUMNS, MARKER
 from lanerisk.inputs.recording import Recording
+from lanerisk.inputs.text import did_you_mean
 from lanerisk.study.check.names import has, words
 
 MOST_ROWS = 500_000
@@ -50,13 +51,12 @@ class Unmapped(NamedTuple):
 def find_unmapped(paths: Sequence[Path]) -> Iterator[Unmapped]:
     for recording in map(Recording, paths):
         head = recording.head()
-        ours = tables.find_header(head)
         if is_mf4(head):
             units = mf4_channels.channel_units(recording)
             if units and not mf4_channels.holds_frames(units):
                 yield Unmapped(recording.path, units, {}, "", _channel_reader(recording))
-        elif not (is_log(recording.path) or (ours and (tables.quantities_of(ours) or MARKER in ours.names))):
-            yield from _table(recording.path, head) if "\0" not in head else ()
+        elif not (is_log(recording.path) or "\0" in head or _is_signal_table(head)):
+            yield from _table(recording.path, head)
 
 
 def numbers_of(cells: Sequence[str]) -> np.ndarray:
@@ -66,6 +66,15 @@ def numbers_of(cells: Sequence[str]) -> np.ndarray:
         with suppress(ValueError):
             known[cell] = float(plain_number(cell, ";"))
     return np.array([known[cell] for cell in cells])
+
+
+def _is_signal_table(head: str) -> bool:
+    """Not a simulator's, whose `Heading (rad)` reads as ours by chance while most of its signals do not."""
+    if not (header := tables.find_header(head)):
+        return False
+    read = {MARKER, *COLUMNS}.intersection(header.names)
+    missed = [name for name in {*header.names} - read if did_you_mean(name, COLUMNS.keys() - read)]
+    return len(read) >= max(1, len(missed)) or any(title in COLUMNS for title in header.titles)
 
 
 def _channel_reader(recording: Recording) -> Callable[[Sequence[str], int], list[list[str]]]:
