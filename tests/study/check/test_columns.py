@@ -140,6 +140,12 @@ def test_a_draft_mends_the_column_that_reads_as_a_signal_tables(simulator, tmp_p
     assert drafted_scales(tmp_path / "sim.csv", simulator, "Heading (rad)") == {"heading": -1}
 
 
+def test_angles_that_all_contradict_the_markings_are_commented_out(simulator, tmp_path):
+    flipped = {title: -cells for title, cells in simulator.items() if "(rad" in title}
+    draft = tomllib.loads(in_process("check", write(tmp_path / "sim.csv", **simulator | flipped)))
+    assert draft.keys() == {"time", "speed"}
+
+
 @pytest.mark.parametrize(
     "titles", ["time_s,gaze,speed_kmh,heading_deg", "Time (s),Speed (mps),Heading (deg)"]
 )

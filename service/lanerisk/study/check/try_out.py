@@ -60,9 +60,16 @@ def _mend(fault: Fault, giving: dict[Quantity, Proposal]) -> None:
     corrections = [correction for remedy in fault.remedies for correction in remedy]
     if any(correction.delay_s for correction in corrections):
         return  # the signal is right, and `check` gives the delay
-    for correction in corrections or [Correction(tuple(giving.keys() - {Quantity.SPEED_MPS}))]:
+    # Markings that seem swapped may as well be right, and every angle count to the right.
+    is_swapped = len(fault.remedies) == 1 and any(
+        one.is_mirrored and proposal.table in BY_MARKING
+        for one in corrections
+        for proposal in _proposals(one.quantities, giving)
+    )
+    if is_swapped or not corrections:
+        corrections = [Correction(tuple(giving.keys() - {Quantity.SPEED_MPS}))]
+    for correction in corrections:
         for proposal in _proposals(correction.quantities, giving):
-            is_swapped = correction.is_mirrored and proposal.table in BY_MARKING
             if len(fault.remedies) != 1 or is_swapped or not _rescale(proposal, correction.factor):
                 proposal.doubts.append(f"In the recording, {fault.seen[0]}.")
 
