@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from lanerisk.inputs.profile.values import COLUMNS, INVALID, MARKER, TIME, Marker, format_value, is_state
+from lanerisk.inputs.tables import starts_row
 from lanerisk.outputs.columns import Column, Table
 from lanerisk.samples import Gaze, Quantity, Samples, TurnSignal
 
@@ -44,13 +45,12 @@ def _typed(column: Column, cells: np.ndarray) -> Any:
 
 
 def signal_frame(samples: Samples, markers: Sequence[Marker]) -> pd.DataFrame:
-    """Samples of one time share a row wherever reading it back gives them in the same order."""
     times_s, quantities, values = samples["time_s"], samples["quantity"], samples["value"]
-    starts_row = (np.diff(times_s, prepend=np.nan) != 0) | (np.diff(quantities, prepend=0) <= 0)
-    rows, cells = starts_row.cumsum() - 1, np.full((len(Quantity), starts_row.sum()), np.nan)
+    starts = starts_row(samples)
+    rows, cells = starts.cumsum() - 1, np.full((len(Quantity), starts.sum()), np.nan)
     cells[quantities, rows] = values
     signals = {name: _signal(quantity, cells[quantity]) for name, quantity in COLUMNS.items()}
-    frame = pd.DataFrame({TIME: times_s[starts_row], **signals}, copy=False)
+    frame = pd.DataFrame({TIME: times_s[starts], **signals}, copy=False)
 
     invalid, names = defaultdict(list), [*COLUMNS]
     for row, quantity in zip(rows[np.isnan(values)], quantities[np.isnan(values)], strict=True):

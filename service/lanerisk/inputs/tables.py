@@ -67,33 +67,35 @@ def require_order(recording: Recording, times_s: np.ndarray, column: str) -> Non
         )
 
 
-def write_table(batches: Iterable[Samples], file: TextIO, quantities: Iterable[Quantity] = Quantity) -> None:
-    quantities = sorted(quantities)
-    file.write(",".join([TIME, *(quantity.name.lower() for quantity in quantities)]) + "\n")
-    for rows in table_rows(batches, quantities, repr, format_value, ""):
+def write_table(batches: Iterable[Samples], file: TextIO) -> None:
+    file.write(",".join([TIME, *COLUMNS]) + "\n")
+    for rows in table_rows(batches, repr, format_value, ""):
         file.writelines(",".join(row) + "\n" for row in rows)
+
+
+def starts_row(samples: Samples) -> np.ndarray:
+    """Samples of one time share a row wherever reading it back gives them in the same order."""
+    return (np.diff(samples["time_s"], prepend=np.nan) != 0) | (np.diff(samples["quantity"], prepend=0) <= 0)
 
 
 def table_rows(
     batches: Iterable[Samples],
-    quantities: Iterable[Quantity],
     time_cell: Callable[[float], Cell],
     value_cell: Callable[[Quantity, float], Cell],
     empty: Cell,
 ) -> Iterator[list[list[Cell]]]:
-    """Samples of one time share a row wherever reading it back gives them in the same order."""
-    places = {quantity: place for place, quantity in enumerate(quantities, 1)}
     rows: list[list[Cell]] = []
-    row_time_s, last_quantity = math.nan, 0
-    for batch in batches:
-        for time_s, quantity, value in batch.tolist():
-            if time_s != row_time_s or quantity <= last_quantity:
+    last, blank = np.empty(0, SAMPLE), [empty] * len(COLUMNS)
+    for batch in filter(len, batches):
+        starts = starts_row(np.concatenate([last, batch]))[len(last) :]  # a row may span two batches
+        for (time_s, quantity, value), is_first in zip(batch.tolist(), starts.tolist(), strict=True):
+            if is_first:
                 if len(rows) >= _BATCH_ROWS:
                     yield rows
                     rows = []
-                rows.append([time_cell(time_s), *[empty] * len(places)])
-            rows[-1][places[quantity]] = value_cell(quantity, value)
-            row_time_s, last_quantity = time_s, quantity
+                rows.append([time_cell(time_s), *blank])
+            rows[-1][1 + quantity] = value_cell(quantity, value)
+        last = batch[-1:].copy()
     yield rows
 
 

@@ -17,7 +17,7 @@ def signal_table(batches: Iterable[Samples]) -> Table:
         name = quantity.name.lower()
         words = tuple(format_value(quantity, code) for code in _WORDS.get(quantity, ()))
         columns.append(Column(name, str if words else float, unit_of(name), "", words))
-    return Table("signals", columns, table_rows(batches, Quantity, float, _cell, None), is_sparse=True)
+    return Table("signals", columns, table_rows(batches, float, _cell, None), is_sparse=True)
 
 
 def _cell(quantity: Quantity, value: float) -> float | str | None:
