@@ -11,12 +11,11 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from lanerisk.inputs.profile.values import COLUMNS, INVALID, MARKER, TIME, Marker, format_value, is_state
+from lanerisk.inputs.profile.values import COLUMNS, INVALID, MARKER, STATE_WORDS, TIME, Marker, is_state
 from lanerisk.inputs.tables import starts_row
 from lanerisk.outputs.columns import Column, Table
-from lanerisk.samples import Gaze, Quantity, Samples, TurnSignal
+from lanerisk.samples import Quantity, Samples
 
-_STATE_CODES = {Quantity.GAZE: len(Gaze), Quantity.TURN_SIGNAL: len(TurnSignal)}
 _BATCH_ROWS = 16_384
 
 
@@ -65,8 +64,7 @@ def signal_frame(samples: Samples, markers: Sequence[Marker]) -> pd.DataFrame:
 
 
 def _signal(quantity: Quantity, values: np.ndarray) -> Any:
-    if quantity in _STATE_CODES:
-        words = [format_value(quantity, code) for code in range(_STATE_CODES[quantity])]
+    if words := STATE_WORDS.get(quantity):
         return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), words)
     return pd.arrays.BooleanArray(values == 1, np.isnan(values)) if is_state(quantity) else values
 

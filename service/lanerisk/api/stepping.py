@@ -9,14 +9,20 @@ import numpy as np
 
 from lanerisk.api.arguments import Options, setup_for
 from lanerisk.errors import InputError
-from lanerisk.inputs.profile.values import COLUMNS, INVALID, MARKER, allowed, is_state, parse_value
+from lanerisk.inputs.profile.values import (
+    COLUMNS,
+    INVALID,
+    LATEST_TIME_S,
+    MARKER,
+    allowed,
+    is_state,
+    parse_value,
+)
 from lanerisk.inputs.text import did_you_mean
 from lanerisk.message import Risk
 from lanerisk.playback.sample_clock import TICK, SampleClock
 from lanerisk.samples import SAMPLE, Quantity
 from lanerisk.warning.own_policy import OwnPolicy, WarningPolicy
-
-LATEST_TIME_S = 1e11
 
 _NUMBERS = float, Real  # the first is far quicker to test for
 _MEASURES = {name: int(quantity) for name, quantity in COLUMNS.items() if not is_state(quantity)}

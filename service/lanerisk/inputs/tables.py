@@ -15,6 +15,7 @@ from lanerisk.inputs.merge import SET_BACK_S
 from lanerisk.inputs.plain_csv import plain_cells
 from lanerisk.inputs.profile.values import (
     COLUMNS,
+    LATEST_TIME_S,
     MARKER,
     TIME,
     HeldMarker,
@@ -34,7 +35,6 @@ Cell = TypeVar("Cell")
 
 _BATCH_ROWS = 256
 _JITTER_S = 0.005
-_LATEST_S = 1e11
 _KNOWN = TIME, MARKER, *COLUMNS
 _ROUNDED_TIME = re.compile(r"\d[.,]\d{0,8}E\+(09|1\d)")
 
@@ -143,7 +143,7 @@ def _plain_samples(lines: bytes, header: Header) -> Samples | None:
             values[own] = [*map(parse, texts)] if is_state(quantity) else _numbers(texts, parse)
     except ValueError:
         return None
-    if not (np.abs(times_s) < _LATEST_S).all():
+    if not (np.abs(times_s) < LATEST_TIME_S).all():
         return None
     used = np.flatnonzero(quantities >= 0)
     used = used[np.argsort(cells.rows[used] * len(Quantity) + quantities[used], kind="stable")]
@@ -233,7 +233,7 @@ def whole_rows(
 
 def _parse_time(cell: str, header: Header) -> float:
     time_s = float(cell if cell.replace(".", "", 1).isdecimal() else plain_number(cell, header.delimiter))
-    if not abs(time_s) < _LATEST_S or ("E" in cell and _ROUNDED_TIME.fullmatch(cell)):
+    if not abs(time_s) < LATEST_TIME_S or ("E" in cell and _ROUNDED_TIME.fullmatch(cell)):
         raise ValueError(cell)
     return time_s
 

@@ -4,13 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias, get_args
 
+from lanerisk.inputs.profile.values import STATE_WORDS
 from lanerisk.message import Level, Risk, Side, Status
+from lanerisk.samples import Quantity
 
 LONGEST_HORIZON_S = 20
-GAZES = (
-    "unknown", "road", "periphery", "mirror", "side_window", "cluster", "console", "object", "passenger",
-    "eyes_closed", "off_road",
-)  # fmt: skip
 CAUSES = "drift", "distracted_drift", "eyes_off", "gaze_lost", "line_crossing"
 _UNITS = {"s": "s", "m": "m", "mps": "m/s", "rad": "rad", "radps": "rad/s", "1pm": "1/m"}
 
@@ -53,7 +51,7 @@ _FIELDS = (
     Column("warning", str, "", "Level of the warning", get_args(Level)),
     Column("warning_side", str, "", "Side of the warning", get_args(Side)),
     Column("warning_cause", str, "", "Cause of the warning", CAUSES),
-    Column("gaze", str, "", "Where the driver looks", GAZES),
+    Column("gaze", str, "", "Where the driver looks", STATE_WORDS[Quantity.GAZE]),
     Column("eyes_off_s", float, "s", "Length of the present glance away from the road"),
     Column("offset_m", float, "m", "Offset from the lane's centre; left is positive"),
     Column("heading_rad", float, "rad", "Heading relative to the lane; left is positive"),

@@ -2,23 +2,20 @@
 
 from collections.abc import Iterable
 
-from lanerisk.inputs.profile.values import TIME, format_value
+from lanerisk.inputs.profile.values import COLUMNS, STATE_WORDS, TIME, format_value
 from lanerisk.inputs.tables import table_rows
 from lanerisk.outputs.columns import Column, Table, unit_of
-from lanerisk.samples import Gaze, Quantity, Samples, TurnSignal
-
-_WORDS: dict[Quantity, Iterable[int]] = {Quantity.GAZE: Gaze, Quantity.TURN_SIGNAL: TurnSignal}
+from lanerisk.samples import Quantity, Samples
 
 
 def signal_table(batches: Iterable[Samples]) -> Table:
     """A switch is 0 or 1 as a float, which can also be NaN. An invalid state is the text `nan`."""
     columns = [Column(TIME, float, "s", "When the sample arrived, on the log's clock")]
-    for quantity in Quantity:
-        name = quantity.name.lower()
-        words = tuple(format_value(quantity, code) for code in _WORDS.get(quantity, ()))
+    for name, quantity in COLUMNS.items():
+        words = STATE_WORDS.get(quantity, ())
         columns.append(Column(name, str if words else float, unit_of(name), "", words))
     return Table("signals", columns, table_rows(batches, float, _cell, None), is_sparse=True)
 
 
 def _cell(quantity: Quantity, value: float) -> float | str | None:
-    return format_value(quantity, value) if quantity in _WORDS else value
+    return format_value(quantity, value) if quantity in STATE_WORDS else value

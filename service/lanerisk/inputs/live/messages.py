@@ -18,7 +18,15 @@ from lanerisk.inputs.mapped.row_decoder import MarkerChanges, RowDecoder
 from lanerisk.inputs.mapped.timestamps import StampError, Timestamps
 from lanerisk.inputs.profile.column_profile import ColumnMap, ColumnProfile, title_of
 from lanerisk.inputs.profile.columns import ABSENT
-from lanerisk.inputs.profile.values import COLUMNS, MARKER, TIME, HeldMarker, allowed, parse_value
+from lanerisk.inputs.profile.values import (
+    COLUMNS,
+    LATEST_TIME_S,
+    MARKER,
+    TIME,
+    HeldMarker,
+    allowed,
+    parse_value,
+)
 from lanerisk.inputs.text import did_you_mean
 from lanerisk.samples import Quantity
 
@@ -161,7 +169,7 @@ def _seconds(cell: object) -> float:
         time_s = float(str(cell))
     except ValueError:
         time_s = math.nan
-    if not abs(time_s) < 1e11:
+    if not abs(time_s) < LATEST_TIME_S:
         raise ValueError(f"{TIME} cannot be {cell!r:.60}. Send seconds, such as 12.34.")
     return time_s
 

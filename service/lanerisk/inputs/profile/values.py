@@ -11,12 +11,16 @@ MARKER = "marker"
 INVALID = "invalid"
 """In a DataFrame, whose NaN is an empty cell, this column names the signals that are invalid."""
 COLUMNS = {quantity.name.lower(): quantity for quantity in Quantity}
+LATEST_TIME_S = 1e11
+"""A time beyond it is not in seconds."""
 
 _CODES = {kind.quantities[0]: kind.codes for kind in TABLES.values() if kind.codes}
 _NAMES = {
     quantity: {code: str(code) if "on" in codes else name for name, code in codes.items()}
     for quantity, codes in _CODES.items()
 }
+STATE_WORDS = {quantity: (*codes,) for quantity, codes in _CODES.items() if "on" not in codes}
+"""In the order of their codes, for the states that are more than a switch."""
 _SWITCH_WORDS = {"off": 0, "false": 0, "no": 0, "on": 1, "true": 1, "yes": 1}
 INVALID_WORDS = {"nan", "na", "n/a", "#n/a", "null"}
 LONGEST_REPEAT_S = 2.0

@@ -12,14 +12,13 @@ from numpy.typing import NDArray
 from lanerisk.driver.dynamics import STEP_S, STEPS_PER_S
 from lanerisk.errors import InputError
 from lanerisk.message import Level, Risk, Status
-from lanerisk.samples import Gaze
+from lanerisk.study.fleet.gaze import REGIONS
 
 LONGEST_DRIVE_H = 24
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 LEVELS: tuple[Level, ...] = get_args(Level)
 
-_GAZES = {region.name.lower(): region.value for region in Gaze}
 _MEASURES = "p_departure", "p_if_attentive", "offset_m", "lane_width_m", "speed_mps"
 _measures = attrgetter(*_MEASURES)
 _CYCLE = np.dtype(
@@ -86,6 +85,6 @@ def _row(risk: Risk) -> tuple[object, ...]:
         risk.time_s,
         STATUSES.index(risk.status),
         LEVELS.index(risk.warning),
-        _GAZES[risk.gaze or "unknown"],
+        REGIONS[risk.gaze or "unknown"],
         *_measures(risk),
     )
