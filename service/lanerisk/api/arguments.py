@@ -25,8 +25,6 @@ FileName: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = "FileName | DataFrame"
 Sources: TypeAlias = "Source | Iterable[Source]"
 Drives: TypeAlias = "Sources | Mapping[str, Sources]"
-Progress: TypeAlias = Callable[[str, float], AbstractContextManager[Callable[[float], None]]]
-"""Takes a stage's title and total, and yields the function that is told of each advance."""
 
 
 class ProfileOptions(TypedDict, total=False):

@@ -6,7 +6,6 @@ from lanerisk.api.arguments import (
     Drives,
     FileName,
     ProfileOptions,
-    Progress,
     drives_of,
     no_progress,
     path_of,
@@ -15,6 +14,7 @@ from lanerisk.api.arguments import (
 from lanerisk.api.fitted_model import FittedModel
 from lanerisk.outputs.kinds import MODEL, with_checksum
 from lanerisk.playback.discovery import outputs_for
+from lanerisk.progress import Progress
 from lanerisk.study.drives import load_drives
 from lanerisk.study.fingerprints import fingerprint_comments
 from lanerisk.study.learning.full import fit_full

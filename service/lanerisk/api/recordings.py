@@ -10,7 +10,6 @@ import pandas as pd
 from lanerisk.api.arguments import Drives, Options, ProfileOptions, Sources, drives_of, files_of, setup_for
 from lanerisk.api.dataframes import result_frame, signal_frame
 from lanerisk.inputs.profile.values import Marker
-from lanerisk.outputs.columns import risk_table
 from lanerisk.playback.discovery import DriveFiles, find_drive, find_drives, is_recorded_drive
 from lanerisk.playback.player import Listeners, open_drive
 from lanerisk.samples import SAMPLE
@@ -50,7 +49,7 @@ def _replay(drive: DriveFiles, setup: Setup, policy: WarningPolicy | None) -> pd
     risks = playback.risks()
     if policy is not None:
         risks = map(OwnPolicy(policy).apply, risks)
-    return result_frame(risk_table(risks, playback.setup.config.horizon))
+    return result_frame(playback.table(risks))
 
 
 def decode(inputs: Sources, **options: Unpack[ProfileOptions]) -> pd.DataFrame:

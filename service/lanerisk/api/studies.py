@@ -51,6 +51,7 @@ def analyse_study(
     Each sub-folder is a participant, and each marker begins a trial, unless it is one to `ignore`.
     `out` is a folder for study.html and the tables.
     """
+    ignored = ignore if isinstance(ignore, Iterable) and not isinstance(ignore, str) else [ignore]
     with _remarks_shown():
         found = run_study(
             path_of(folder),
@@ -58,9 +59,7 @@ def analyse_study(
             setup_for(analyse_study, options),
             no_progress,
             out=path_of(out) if out else None,
-            ignore=[*map(str, ignore)]
-            if isinstance(ignore, Iterable) and not isinstance(ignore, str)
-            else [str(ignore)],
+            ignore=[*map(str, ignored)],
             join=join,
             scheduler=scheduler,
             force=force,

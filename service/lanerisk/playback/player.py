@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib.metadata import version
 from itertools import starmap
 from pathlib import Path
@@ -26,6 +26,7 @@ from lanerisk.inputs.text import read_text
 from lanerisk.message import Risk
 from lanerisk.monitor.calibration import Calibration
 from lanerisk.monitor.monitor import Monitor
+from lanerisk.outputs.columns import Table, risk_table
 from lanerisk.outputs.drive_folder import FRAMES, MANIFEST, MESSAGES, SAMPLES, VERSION, Manifest
 from lanerisk.outputs.spreadsheet import TEXT_GUARD
 from lanerisk.playback.discovery import inputs_of, recorded_folders
@@ -87,6 +88,10 @@ class Playback:
         self, listeners: Listeners = _NOBODY, *, paths: bool = False, cores: int = CORES
     ) -> Iterator[list[Risk]]:
         return self._play(self.new_monitor(paths=paths, cores=cores), listeners)
+
+    def table(self, risks: Iterable[list[Risk]]) -> Table:
+        """The columns go by this drive's own horizon."""
+        return risk_table(risks, self.setup.config.horizon)
 
     def _play(self, monitor: Monitor, listeners: Listeners) -> Iterator[list[Risk]]:
         return replay(self.samples(listeners), monitor)

@@ -1,8 +1,7 @@
 """From a folder of participants to a study's tables and page."""
 
 import logging
-from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager
+from collections.abc import Collection
 from pathlib import Path
 
 from lanerisk.errors import InputError
@@ -10,6 +9,7 @@ from lanerisk.outputs.kinds import starting_with
 from lanerisk.playback.discovery import outputs_for
 from lanerisk.playback.joining import size_of
 from lanerisk.playback.remarks import kept_remarks
+from lanerisk.progress import Progress
 from lanerisk.setup import Setup
 from lanerisk.study.experiment.comparisons import compare, participant_means
 from lanerisk.study.experiment.design import arrange, remark_on_data_loss, remark_on_design
@@ -33,7 +33,7 @@ def run_study(
     folder: Path,
     baseline: str,
     setup: Setup,
-    progress: Callable[[str, float], AbstractContextManager[Callable[[float], None]]],
+    progress: Progress,
     *,
     out: Path | None = None,
     ignore: Collection[str] = (),

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from lanerisk.errors import InputError
-from lanerisk.outputs.columns import risk_table
 from lanerisk.outputs.formats import save_table
 from lanerisk.playback.discovery import DriveFiles, outputs_for
 from lanerisk.playback.player import open_drive
@@ -41,8 +40,9 @@ def run_job(job: Job[Summary], cores: int = 1) -> JobResult[Summary]:
             analyst = Analyst(job.drive.name, playback.setup)
             risks = analyst.replay(playback, cores=cores)
             if job.out:
-                table = risk_table(risks, playback.setup.config.horizon)
-                save_table(table, job.out, outputs_for([job.drive.files], job.setup, job.force))
+                save_table(
+                    playback.table(risks), job.out, outputs_for([job.drive.files], job.setup, job.force)
+                )
             else:
                 deque(risks, maxlen=0)
             # A Dask worker runs several jobs, each in a thread.
