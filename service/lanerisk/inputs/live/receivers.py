@@ -73,9 +73,7 @@ class _Udp:
     def receive(self, timeout_s: float) -> list[bytes]:
         select.select([self._socket], [], [], timeout_s)
         try:
-            return [
-                self._socket.recv(LARGEST_MESSAGE_BYTES).rstrip(b"\0")
-            ]  # C programs send the string's end
+            return [self._socket.recv(LARGEST_MESSAGE_BYTES).rstrip(b"\0")]  # as a C string may end
         except BlockingIOError:
             return []
 

@@ -24,8 +24,6 @@ from lanerisk.inputs.profile.overlay import Overlay
 from lanerisk.inputs.profile.values import Marker
 from lanerisk.samples import SAMPLE, Samples
 
-__all__ = ["BusConfig", "BusHealth", "LiveInputs"]
-
 _TAKES_BETWEEN_CHECKS = 25
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from statistics import fmean
 from lanerisk.errors import InputError
 from lanerisk.inputs.text import counted, did_you_mean
 from lanerisk.study.drives import as_seen
-from lanerisk.study.experiment.measures import LEAST_FOR_MEAN, LEAST_FOR_TOTAL, SENSORS, coverage
+from lanerisk.study.experiment.measures import LEAST_FOR_MEAN, LEAST_FOR_TOTAL, MEASURES, SENSORS, coverage
 from lanerisk.study.experiment.trials import Trial
 
 MOST_CONDITIONS = 100
@@ -88,9 +88,8 @@ def remark_on_data_loss(trials: Sequence[Trial]) -> None:
             log.warning("No trial has %s, so the measures that need it are missing.", title)
             continue
         bands = [(0.0, LEAST_FOR_MEAN, "all comparisons that need it")]
-        bands += [(LEAST_FOR_MEAN, LEAST_FOR_TOTAL, "the totals and counts that need it")] * (
-            title != "steering"
-        )
+        if any(measure.is_total and measure.sensor == sensor for measure in MEASURES):
+            bands.append((LEAST_FOR_MEAN, LEAST_FOR_TOTAL, "the totals and counts that need it"))
         for least, limit, what in bands:
             if poor := [one for one, share in zip(trials, shares, strict=True) if least <= share < limit]:
                 log.warning(

@@ -46,8 +46,8 @@ def run_study(
         participants = find_participants(folder, setup, _is_result, join=join)
         drives = [(participant.name, drive) for participant in participants for drive in participant.drives]
         outputs = outputs_for((drive.files for _, drive in drives), setup, force)
-        for name, kind in KINDS.items():
-            if out:
+        if out:
+            for name, kind in KINDS.items():
                 outputs.check(out / name, kind)
         jobs = [Job(setup, drive, trials_of) for _, drive in drives]
         with progress(folder.resolve().name, size_of(outputs.recordings)) as advance:
