@@ -42,6 +42,9 @@ class Gaze(IntEnum):
     OFF_ROAD = 10
 
 
+GAZE_NAMES = [region.name.lower() for region in Gaze]
+
+
 class TurnSignal(IntEnum):
     OFF = 0
     LEFT = 1

@@ -9,8 +9,8 @@ from statistics import fmean
 
 from bench.figure import Figure
 from bench.report import timed
-from lanerisk.api.arguments import no_progress
 from lanerisk.config import Config
+from lanerisk.progress import no_progress
 from lanerisk.setup import Setup
 from lanerisk.study.experiment.comparisons import ALPHA, compare, participant_means
 from lanerisk.study.experiment.run import run_study

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext
 from io import IOBase
 from itertools import count
 from pathlib import Path
@@ -41,10 +40,6 @@ class Options(ProfileOptions, total=False):
     seed: int | None
     adapt: bool | None
     warning: Mapping[str, float | str] | None
-
-
-def no_progress(title: str, total: float) -> AbstractContextManager[Callable[[float], None]]:
-    return nullcontext(lambda amount: None)
 
 
 def setup_for(function: Callable[..., Any], options: Mapping[str, Any]) -> Setup:

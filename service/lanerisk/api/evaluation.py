@@ -15,7 +15,6 @@ from lanerisk.api.arguments import (
     Source,
     drives_of,
     files_of,
-    no_progress,
     path_of,
     setup_for,
 )
@@ -23,7 +22,7 @@ from lanerisk.errors import InputError
 from lanerisk.outputs.kinds import PICTURE, PROTOCOLS, RISKS, SCORES
 from lanerisk.outputs.results_folder import result_path
 from lanerisk.playback.discovery import outputs_for
-from lanerisk.progress import Progress
+from lanerisk.progress import Progress, no_progress
 from lanerisk.study.drives import load_drives
 from lanerisk.study.scoring import evaluation, tables
 from lanerisk.warning.own_policy import WarningPolicy

@@ -7,14 +7,13 @@ from lanerisk.api.arguments import (
     FileName,
     ProfileOptions,
     drives_of,
-    no_progress,
     path_of,
     setup_for,
 )
 from lanerisk.api.fitted_model import FittedModel
 from lanerisk.outputs.kinds import MODEL, with_checksum
 from lanerisk.playback.discovery import outputs_for
-from lanerisk.progress import Progress
+from lanerisk.progress import Progress, no_progress
 from lanerisk.study.drives import load_drives
 from lanerisk.study.fingerprints import fingerprint_comments
 from lanerisk.study.learning.full import fit_full

@@ -7,8 +7,9 @@ from typing import Unpack
 
 import pandas as pd
 
-from lanerisk.api.arguments import FileName, Options, no_progress, path_of, setup_for
+from lanerisk.api.arguments import FileName, Options, path_of, setup_for
 from lanerisk.playback.remarks import kept_remarks
+from lanerisk.progress import no_progress
 from lanerisk.study.experiment.findings import TABLES, Findings
 from lanerisk.study.experiment.run import run_study
 

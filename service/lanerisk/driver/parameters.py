@@ -80,15 +80,15 @@ class BankPrior(Table, frozen=True):
     damping_ratio: Annotated[float, Meta(ge=0.05, le=5)] | None = None
     lateral_speed_mps: Annotated[float, Meta(ge=0.01, le=2)] | None = None
     """Its standard deviation, which sets the noise."""
-    spread: Annotated[float, Meta(ge=0, le=2)] = 0.2
+    spread: Annotated[float, Meta(ge=0, le=2)] = 0.25
     """What [level]'s spread narrows to, once the driver is known."""
     preference_m: Spread = 0.0
     """The standard deviation of the offset that the driver steers for."""
     preference_memory_s: Memory = 30.0
-    lapses_per_s: Share = 0.03
+    lapses_per_s: Share = 0.02
     lapse_s: Annotated[float, Meta(ge=0.2, le=60)] = 1.4
     """Its mean length. With the eyes off the road, a lapse lasts as long as the glance."""
-    urgency: Annotated[float, Meta(ge=0, le=5)] = 2.0
+    urgency: Annotated[float, Meta(ge=0, le=5)] = 1.5
     """Heading for a marking, a driver's gains rise by up to this share."""
 
 

@@ -12,6 +12,7 @@ from lanerisk.driver.bank import DRIVER, MEMBERS, TRIALS, Bank, implied_preferen
 from lanerisk.driver.dynamics import STEP_S
 from lanerisk.driver.state import OFFSET
 from lanerisk.estimation.tuning import (
+    BEND_MEMORY_S,
     DRIVER_MEMORY_S,
     EVIDENCE_PS,
     HABIT_MEMORY_S,
@@ -21,12 +22,18 @@ from lanerisk.estimation.tuning import (
     LARGEST_SQUARE,
     LEAST_LATERAL_SPEED_MPS,
     LEAST_SEEN,
+    LEAST_TURNING,
     MOST_LATERAL_SPEED_MPS,
+    MOST_TURNING,
     NOISE_PRIOR_S,
     NOISE_SHARE,
     SETTLING_S,
     SPREAD_MEMORY_S,
+    TURNING_MEMORY_S,
+    TURNING_POWER,
+    TURNING_PRIOR_S,
     UPDATE_STEPS,
+    USUAL_TURNING_MPS2,
     VOLATILITY_MEMORY_S,
     VOLATILITY_POWER,
 )
@@ -60,6 +67,8 @@ DRIVER_POSTERIOR = np.dtype(
         ("drivers", DRIVER, MEMBERS),
         ("average", DRIVER),
         ("noise_spread", float),
+        ("bend_mps2", float),  # the slow part of the lateral acceleration
+        ("turning", float),  # the mean square of the rest, over a usual driver's
     ],
     align=True,
 )
@@ -67,7 +76,7 @@ DRIVER_POSTERIOR = np.dtype(
 
 @kernel
 def start_posterior(posterior: Record, bank: Bank) -> None:
-    posterior.updates = posterior.unbroken = 0
+    posterior.updates, posterior.unbroken, posterior.turning = 0, 0, 1.0
     first = posterior.history[0]
     first.learnt_s, first.habit_m, first.volatility = 0.0, 0.0, 1.0
     for index in range(MEMBERS):
@@ -79,6 +88,18 @@ def start_posterior(posterior: Record, bank: Bank) -> None:
 @inlined
 def interrupt_posterior(posterior: Record) -> None:
     posterior.unbroken = 0
+
+
+@kernel
+def note_turning(posterior: Record, lateral_mps2: float) -> None:
+    """A stranger's prior: restless turning shows in seconds, and the forecasts' errors take minutes."""
+    if posterior.unbroken <= TRIAL_AGES[0]:  # the filter is still finding the bend
+        posterior.bend_mps2 = lateral_mps2
+        return
+    posterior.bend_mps2 += STEP_S / BEND_MEMORY_S * (lateral_mps2 - posterior.bend_mps2)
+    square = min(((lateral_mps2 - posterior.bend_mps2) / USUAL_TURNING_MPS2) ** 2, MOST_TURNING)
+    gain = STEP_S / min(_past(posterior, 0).learnt_s + TURNING_PRIOR_S, TURNING_MEMORY_S)
+    posterior.turning += gain * (max(square, LEAST_TURNING) - posterior.turning)
 
 
 @inlined
@@ -172,7 +193,8 @@ def _summarise(posterior: Record, bank: Bank) -> None:
     posterior.noise_spread = math.sqrt(unlearnt * bank.first_spread**2 + (1 - unlearnt) * bank.last_spread**2)
     if not len(bank.members):
         return
-    likeliest, total, lately = -math.inf, 0.0, NOISE_SHARE * now.volatility**VOLATILITY_POWER
+    lately = NOISE_SHARE * now.volatility**VOLATILITY_POWER * posterior.turning ** (TURNING_POWER * unlearnt)
+    likeliest, total = -math.inf, 0.0
     for index, member in enumerate(bank.members):
         likeliest = max(likeliest, member.log_prior + now.evidence[index])
     for index, member in enumerate(bank.members):

@@ -7,10 +7,9 @@ from lanerisk.driver.gaze_hmm import MOST_MODES, NO_REGION, REGIONS, Dwell, Gaze
 from lanerisk.driver.policy import Policy
 from lanerisk.jit.decorators import Record, inlined, kernel
 from lanerisk.monitor.gaze_debounce import UNKNOWN, is_away
-from lanerisk.samples import Gaze
+from lanerisk.samples import GAZE_NAMES
 
-_NAMES = [region.name.lower() for region in Gaze]
-REGION_OF = tuple(REGIONS.index(name) if name in REGIONS else NO_REGION for name in _NAMES)
+REGION_OF = tuple(REGIONS.index(name) if name in REGIONS else NO_REGION for name in GAZE_NAMES)
 
 ATTENTION = np.dtype(
     [

@@ -19,14 +19,12 @@ from lanerisk.monitor.diagnostics.timeout import keep_expecting
 from lanerisk.monitor.parallel import MOST_CORES, run_shared
 from lanerisk.monitor.state import new_monitor_state
 from lanerisk.monitor.status import NO_LANE, explain
-from lanerisk.samples import SAMPLE, Gaze, Samples
+from lanerisk.samples import GAZE_NAMES, SAMPLE, Samples
 from lanerisk.vehicle import Vehicle
 from lanerisk.warning.policy import Warner, WarningConfig
 
 LONGEST_PAUSE_CYCLES = 10 * STEPS_PER_S
 """After a longer one, or a step back in time, the drive starts afresh."""
-
-_GAZE_NAMES = [region.name.lower() for region in Gaze]
 
 
 class Settings(NamedTuple):
@@ -116,7 +114,7 @@ class Monitor:
             time_s=cycle / STEPS_PER_S,
             status=status,
             reasons=reasons,
-            gaze=_GAZE_NAMES[gaze],
+            gaze=GAZE_NAMES[gaze],
             eyes_off_s=None if math.isnan(eyes_off_s) else eyes_off_s,
             speed_mps=None if math.isnan(speed_mps) else speed_mps,
             car_width_m=car_width_m,

@@ -5,8 +5,21 @@ import math
 from lanerisk.driver.bank import bank_loop, lateral_units
 from lanerisk.driver.dynamics import Loop, Steering
 from lanerisk.driver.policy import steering_at
-from lanerisk.driver.state import HEADING, LANE_WIDTH, OFFSET, PREFERRED_OFFSET, STEERING_SCALE
-from lanerisk.estimation.driver_posterior import interrupt_posterior, start_posterior, update_posterior
+from lanerisk.driver.state import (
+    CURVATURE,
+    HEADING,
+    LANE_WIDTH,
+    OFFSET,
+    PREFERRED_OFFSET,
+    STEERING,
+    STEERING_SCALE,
+)
+from lanerisk.estimation.driver_posterior import (
+    interrupt_posterior,
+    note_turning,
+    start_posterior,
+    update_posterior,
+)
 from lanerisk.estimation.ekf import is_finite
 from lanerisk.estimation.estimator import forget_sensors, step_estimator
 from lanerisk.estimation.lapse import interrupt_lapse, update_lapse
@@ -30,6 +43,11 @@ from lanerisk.monitor.tuning import (
 from lanerisk.samples import Quantity
 
 FREE_STEERING = Steering((0.0, 0.0, -FREE_STEERING_RETURN_PER_S), FREE_MOTOR_NOISE_RADPS)
+
+
+@inlined
+def _has(monitor: Record, quantity: Quantity, now_s: float) -> bool:
+    return is_usable(monitor.signals[quantity.value], now_s)
 
 
 @inlined
@@ -79,9 +97,11 @@ def judge_inputs(monitor: Record, compiled: CompiledModel, now_s: float) -> None
     note_course(
         monitor.activation, now_s, state[OFFSET], state[HEADING] * signals[SPEED].value, state[LANE_WIDTH]
     )
-    has_speed = is_usable(signals[SPEED], now_s)
-    has_left = is_usable(signals[Quantity.LEFT_LINE_M.value], now_s)
-    has_right = is_usable(signals[Quantity.RIGHT_LINE_M.value], now_s)
+    has_speed = _has(monitor, Quantity.SPEED_MPS, now_s)
+    has_left, has_right = (
+        _has(monitor, Quantity.LEFT_LINE_M, now_s),
+        _has(monitor, Quantity.RIGHT_LINE_M, now_s),
+    )
     never_both = min(sensors[LEFT_LINE].accepted_s, sensors[RIGHT_LINE].accepted_s) == -math.inf
 
     monitor.status_flags = (
@@ -136,5 +156,8 @@ def learn_driver(monitor: Record, compiled: CompiledModel, now_s: float) -> None
         return
     units = lateral_units(speed_mps, compiled.process.steering_gain)
     is_eyes_off = is_away(monitor.eyes.region)
+    if _has(monitor, Quantity.YAW_RATE_RADPS, now_s) or _has(monitor, Quantity.STEERING_RAD, now_s):
+        bend_1pm = 0.0 if _has(monitor, Quantity.CURVATURE_1PM, now_s) else ekf.state[CURVATURE]
+        note_turning(monitor.posterior, units[STEERING] * ekf.state[STEERING] + speed_mps**2 * bend_1pm)
     update_posterior(monitor.posterior, compiled.bank, ekf, units, not is_eyes_off)
     update_lapse(monitor.lapse, compiled.bank, monitor.posterior.average, ekf, units, is_eyes_off)

@@ -21,12 +21,12 @@ from lanerisk.monitor.diagnostics.stuck_signal import STUCK, check_stuck, note_r
 from lanerisk.monitor.diagnostics.tuning import (
     BACK_OFF,
     LAG_S,
+    LEAST_PLAUSIBLE_WIDTH_M,
     LONGEST_HEALING_S,
     LONGEST_ODD_WIDTH_S,
-    NARROWEST_LANE_M,
+    MOST_PLAUSIBLE_WIDTH_M,
     RELAPSE_S,
     SHORTEST_HEALING_S,
-    WIDEST_LANE_M,
 )
 
 NOT_ISOLATED = SENSOR_COUNT
@@ -91,7 +91,7 @@ def _is_width_odd(diagnosis: Record, is_explained: bool) -> bool:
     width_m = diagnosis.readings[LEFT_LINE] - diagnosis.readings[RIGHT_LINE]
     if math.isnan(width_m):
         return False
-    is_odd = not (is_explained or NARROWEST_LANE_M <= width_m <= WIDEST_LANE_M)
+    is_odd = not (is_explained or LEAST_PLAUSIBLE_WIDTH_M <= width_m <= MOST_PLAUSIBLE_WIDTH_M)
     diagnosis.odd_width_s = is_odd * (diagnosis.odd_width_s + STEP_S)
     return diagnosis.odd_width_s > LONGEST_ODD_WIDTH_S
 

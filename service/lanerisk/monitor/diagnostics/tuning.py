@@ -56,7 +56,7 @@ FLIPPED_CORRELATION = -0.28  # no 100-Car clip falls under -0.15
 UPRIGHT_CORRELATION = -0.1  # hysteresis
 
 # The range check of the lane's width.
-NARROWEST_LANE_M, WIDEST_LANE_M = 2.0, 6.0  # a usual lane, halved or doubled, lies outside
+LEAST_PLAUSIBLE_WIDTH_M, MOST_PLAUSIBLE_WIDTH_M = 2.0, 6.0  # a usual lane, halved or doubled, lies outside
 LONGEST_ODD_WIDTH_S = 3.0  # a real lane is wider for a moment where another joins it
 
 # Healing.

@@ -53,6 +53,6 @@ def first_guess(paper: Model) -> Model:
         sensors=msgspec.structs.replace(paper.sensors, shared_line_m=SHARED_LINE_M),
         level=Level(0.6),
         # About as ordinary drivers move in the UAH-DriveSet (Romera, Bergasa and Arroyo 2016).
-        bank=BankPrior(0.55, 0.85, 0.12, preference_m=0.1, preference_memory_s=20.0),
+        bank=BankPrior(0.55, 0.85, 0.12, preference_m=0.13, preference_memory_s=20.0),
         adaptation=Adaptation(steering_gain=0.3, sensor_noise=True, noise_margin=2.0, quality_power=0.5),
     )

@@ -41,9 +41,9 @@ class FitParameter(NamedTuple):
 
 FIT_PARAMETERS = (
     FitParameter("noise", "heading_rad", 0.3, 0.01),
-    FitParameter("road", "curvature_1pm", 1.0, 0.01),
-    FitParameter("road", "bend_length_m", 1.0, 1e5),
-    FitParameter("road", "width_m", 1.0, 1.0),
+    FitParameter("road", "curvature_1pm", 0.4, 0.01),
+    FitParameter("road", "bend_length_m", 0.4, 1e5),
+    FitParameter("road", "width_m", 0.4, 1.0),
     FitParameter("level", "spread", 0.2, 1.2),
     FitParameter("bank", "frequency_radps", 0.4, 1.4),
     FitParameter("bank", "damping_ratio", 0.4, 1.2),
