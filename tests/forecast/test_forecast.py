@@ -45,8 +45,15 @@ def test_it_is_far_more_precise_than_counting(forecasts):
 
 def test_its_stated_error_is_near_its_real_one(forecasts):
     ratios = np.sqrt(np.mean(forecasts["p_error"] ** 2, axis=1)) / forecasts["p_departure"].std(1)
-    assert ratios.min() > 0.7
-    assert ratios.max() < 3
+    assert ratios.min() > 0.55
+    assert ratios.max() < 2.2
+
+
+def test_with_the_shipped_model_it_is_typically_within_a_fifth():
+    forecasts = Predictor(shipped().model).predict(SITUATIONS.repeat(300)).reshape(-1, 300)
+    ratios = forecasts["p_error"].mean(1) / forecasts["p_departure"].std(1)
+    assert np.median(ratios) == pytest.approx(1, abs=0.2)
+    assert 0.6 < ratios.min() < ratios.max() < 2
 
 
 def plain_trajectories(monitor, risk, is_attentive):

@@ -36,7 +36,7 @@ from lanerisk.forecast.qmc import (
     window_start,
 )
 from lanerisk.forecast.safe_interval import SafeInterval, count_losses, narrow, new_tally, whole_line
-from lanerisk.forecast.tuning import STRIDE_STEPS
+from lanerisk.forecast.tuning import BLOCK_STEPS, STRIDE_STEPS
 from lanerisk.forecast.types import Forecast, InitialState
 from lanerisk.jit.algebra import greater
 from lanerisk.jit.decorators import Floats, inlined, kernel
@@ -80,7 +80,7 @@ def new_rollout(policy: Policy, trajectories: int, horizon_s: float, seed: int) 
     steps = round(horizon_s * STEPS_PER_S)
     # Attentive trajectories share one gaze, so a quarter as many reach the same precision.
     slots = math.ceil(1.25 * trajectories / SIMD_WIDTH) * SIMD_WIDTH
-    noise_rows = shock_row(steps)
+    blocks = math.ceil(steps / BLOCK_STEPS)
     scratch = Scratch(
         survival=aligned(
             policy.on_road_next.shape[1], DWELL_KINDS, math.ceil(steps / SIMD_WIDTH) * SIMD_WIDTH
@@ -92,9 +92,9 @@ def new_rollout(policy: Policy, trajectories: int, horizon_s: float, seed: int) 
         start=aligned(DRIVER_STATE_SIZE, SIMD_WIDTH),
         eyes_off=aligned(steps + 1, SIMD_WIDTH),
         weights=aligned(math.ceil(steps / STRIDE_STEPS), SIMD_WIDTH),
-        direction=aligned(noise_rows, SIMD_WIDTH),
+        direction=aligned(shock_row(blocks), SIMD_WIDTH),
     )
-    qmc = new_qmc(seed, trajectories, steps, noise_rows)
+    qmc = new_qmc(seed, trajectories, steps, shock_row(blocks * BLOCK_STEPS))
     return Rollout(
         trajectories,
         qmc,
@@ -202,8 +202,8 @@ def _integrate(
         while done < min((point + 1) * STEPS_PER_S // PATH_POINTS_PER_S, steps):
             eyes_off = load(scratch.eyes_off[done + 1])
             shocks = load_each(NO_SHOCKS, noise[shock_row(done) :])
-            along = load_each(NO_SHOCKS, scratch.direction[shock_row(done) :])
-            shocks = add_scaled_each(shocks, split.shift + split.tilt * (done + 1), along)
+            along = load_each(NO_SHOCKS, scratch.direction[shock_row(done // BLOCK_STEPS) :])
+            shocks = add_scaled_each(shocks, split.shift + split.tilt * (done // BLOCK_STEPS + 1), along)
             state = step(state, loop, shocks, noise_scale, eyes_off)
             response = step(response, loop, along, noise_scale, eyes_off)
             safe = narrow(safe, state.offset_m, response.offset_m, limit_m)

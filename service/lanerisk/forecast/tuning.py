@@ -2,6 +2,7 @@
 
 STRIDE_DOUBLINGS = 3
 STRIDE_STEPS = 2**STRIDE_DOUBLINGS  # of the search for the critical time; risk changes little in 0.3 s
+BLOCK_STEPS = 4  # over which the direction of noise is constant; a car feels no finer detail
 FOCUS = 0.45  # how fast a time's weight falls with each standard deviation that it is safer than the worst
 LEAST_DENSITY = 0.75  # of drawing the lowest noise scales; it bounds the importance weights
 TILT = 3  # the density rises as the scale's quantile to this power
