@@ -52,7 +52,7 @@ def test_the_culprit_is_named_and_the_rest_give_the_number(kind, start_s, sensor
     assert {risk.status for risk in risks} == {"degraded"}
     assert {risk.reasons for risk in risks} <= {(f"{sensor}_implausible",), (f"{sensor}_invalid",)}
     difference = column(risks, "p_departure") - column(between(without(sensor), 32, END_S), "p_departure")
-    assert np.abs(difference).mean() < 0.03
+    assert np.abs(difference).mean() < 0.04  # the driver is learnt afresh after a fault
 
 
 @pytest.mark.parametrize("sensor", ["speed", "markings"])

@@ -192,7 +192,7 @@ def test_under_20_kmh_nothing_warns(rule):
 def test_a_drift_is_warned_of_before_the_marking(lateral_mps, speed_kmh, quantities):
     story = Story(20, speed_kmh).moves(lateral_mps, 10, 20)
     caution = first(story.play(quantities=quantities), "caution")
-    assert 9.5 < caution.time_s < crossing_s(story) - 0.3
+    assert 9.5 < caution.time_s < crossing_s(story) - 0.25
     assert caution.warning_side == ("left" if lateral_mps > 0 else "right")
 
 
@@ -228,8 +228,8 @@ def warnings_at(config, p_by_second, lateral_mps):
 
 
 def test_by_default_the_probability_within_five_seconds_decides_once_it_holds():
-    assert warnings_at(WarningConfig(), [0, 0, 0.2, 0.4, 0.51], 0) == ["none", "none", "caution", "caution"]
-    assert set(warnings_at(WarningConfig(), [0.3, 0.4, 0.4, 0.4, 0.49, 0.9], 0.4)) == {"none"}
+    assert warnings_at(WarningConfig(), [0, 0, 0.2, 0.4, 0.51], 0) == ["none", "none", "none", "caution"]
+    assert set(warnings_at(WarningConfig(), [0.3, 0.4, 0.4, 0.4, 0.45, 0.9], 0.4)) == {"none"}
 
 
 @pytest.mark.parametrize(

@@ -53,6 +53,8 @@ SNAPSHOT = np.dtype(
         ("learnt_s", float),
         ("habit_m", float),  # the long-run mean offset
         ("volatility", float),  # the last seconds' mean square error, over the last minutes'
+        ("bend_mps2", float),  # the slow part of the lateral acceleration
+        ("turning", float),  # the mean square of the rest, over a usual driver's
         ("evidence", float, MEMBERS),  # a tempered log likelihood
         ("variance", float, MEMBERS),  # of the lateral speed, which sets the noise scale
         ("preferred_m", float, MEMBERS),
@@ -67,8 +69,6 @@ DRIVER_POSTERIOR = np.dtype(
         ("drivers", DRIVER, MEMBERS),
         ("average", DRIVER),
         ("noise_spread", float),
-        ("bend_mps2", float),  # the slow part of the lateral acceleration
-        ("turning", float),  # the mean square of the rest, over a usual driver's
     ],
     align=True,
 )
@@ -76,9 +76,9 @@ DRIVER_POSTERIOR = np.dtype(
 
 @kernel
 def start_posterior(posterior: Record, bank: Bank) -> None:
-    posterior.updates, posterior.unbroken, posterior.turning = 0, 0, 1.0
+    posterior.updates = posterior.unbroken = 0
     first = posterior.history[0]
-    first.learnt_s, first.habit_m, first.volatility = 0.0, 0.0, 1.0
+    first.learnt_s, first.habit_m, first.volatility, first.turning = 0.0, 0.0, 1.0, 1.0
     for index in range(MEMBERS):
         first.evidence[index] = first.preferred_m[index] = 0.0
         first.variance[index] = bank.usual.lateral_speed_mps**2
@@ -90,26 +90,19 @@ def interrupt_posterior(posterior: Record) -> None:
     posterior.unbroken = 0
 
 
-@kernel
-def note_turning(posterior: Record, lateral_mps2: float) -> None:
-    """A stranger's prior: restless turning shows in seconds, and the forecasts' errors take minutes."""
-    if posterior.unbroken <= TRIAL_AGES[0]:  # the filter is still finding the bend
-        posterior.bend_mps2 = lateral_mps2
-        return
-    posterior.bend_mps2 += STEP_S / BEND_MEMORY_S * (lateral_mps2 - posterior.bend_mps2)
-    square = min(((lateral_mps2 - posterior.bend_mps2) / USUAL_TURNING_MPS2) ** 2, MOST_TURNING)
-    gain = STEP_S / min(_past(posterior, 0).learnt_s + TURNING_PRIOR_S, TURNING_MEMORY_S)
-    posterior.turning += gain * (max(square, LEAST_TURNING) - posterior.turning)
-
-
 @inlined
 def _past(posterior: Record, age: int) -> Record:
     return posterior.history[(posterior.updates - age) % HISTORY]
 
 
 @kernel
-def update_posterior(posterior: Record, bank: Bank, ekf: Record, units: Vector, is_watching: bool) -> None:
-    """Call it each step of lane keeping. `units` takes the filter's state to lateral units."""
+def update_posterior(
+    posterior: Record, bank: Bank, ekf: Record, units: Vector, turning_mps2: float, is_watching: bool
+) -> None:
+    """Call it each step of lane keeping. `units` takes the filter's state to lateral units.
+
+    `turning_mps2` is the lateral acceleration beyond a measured bend's, or NaN if no sensor shows it.
+    """
     posterior.steps += 1
     if posterior.steps % UPDATE_STEPS:
         return
@@ -131,12 +124,25 @@ def update_posterior(posterior: Record, bank: Bank, ekf: Record, units: Vector, 
     if posterior.unbroken > 0:
         now.learnt_s += UPDATE_S
         _follow_preference(now, before, bank)
+    now.bend_mps2, now.turning = turning_mps2, before.turning
     if posterior.unbroken >= TRIAL_AGES[0]:
+        _follow_turning(now, before, turning_mps2)
         square = _judge_members(posterior, bank)
         if is_watching or square > now.volatility:  # a sleeper's stillness is no skill
             now.volatility += UPDATE_S / VOLATILITY_MEMORY_S * (square - now.volatility)
     posterior.unbroken += 1
     _summarise(posterior, bank)
+
+
+@inlined
+def _follow_turning(now: Record, before: Record, turning_mps2: float) -> None:
+    """A stranger's prior: restless turning shows in seconds, and the forecasts' errors take minutes."""
+    change_mps2 = turning_mps2 - before.bend_mps2
+    if math.isnan(change_mps2):
+        return
+    now.bend_mps2 = before.bend_mps2 + UPDATE_S / BEND_MEMORY_S * change_mps2
+    square = min(max(((turning_mps2 - now.bend_mps2) / USUAL_TURNING_MPS2) ** 2, LEAST_TURNING), MOST_TURNING)
+    now.turning += UPDATE_S / min(now.learnt_s + TURNING_PRIOR_S, TURNING_MEMORY_S) * (square - now.turning)
 
 
 @inlined
@@ -193,7 +199,7 @@ def _summarise(posterior: Record, bank: Bank) -> None:
     posterior.noise_spread = math.sqrt(unlearnt * bank.first_spread**2 + (1 - unlearnt) * bank.last_spread**2)
     if not len(bank.members):
         return
-    lately = NOISE_SHARE * now.volatility**VOLATILITY_POWER * posterior.turning ** (TURNING_POWER * unlearnt)
+    lately = NOISE_SHARE * now.volatility**VOLATILITY_POWER * now.turning ** (TURNING_POWER * unlearnt)
     likeliest, total = -math.inf, 0.0
     for index, member in enumerate(bank.members):
         likeliest = max(likeliest, member.log_prior + now.evidence[index])

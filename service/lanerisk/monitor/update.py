@@ -16,7 +16,6 @@ from lanerisk.driver.state import (
 )
 from lanerisk.estimation.driver_posterior import (
     interrupt_posterior,
-    note_turning,
     start_posterior,
     update_posterior,
 )
@@ -156,8 +155,9 @@ def learn_driver(monitor: Record, compiled: CompiledModel, now_s: float) -> None
         return
     units = lateral_units(speed_mps, compiled.process.steering_gain)
     is_eyes_off = is_away(monitor.eyes.region)
-    if _has(monitor, Quantity.YAW_RATE_RADPS, now_s) or _has(monitor, Quantity.STEERING_RAD, now_s):
-        bend_1pm = 0.0 if _has(monitor, Quantity.CURVATURE_1PM, now_s) else ekf.state[CURVATURE]
-        note_turning(monitor.posterior, units[STEERING] * ekf.state[STEERING] + speed_mps**2 * bend_1pm)
-    update_posterior(monitor.posterior, compiled.bank, ekf, units, not is_eyes_off)
+    bend_1pm = 0.0 if _has(monitor, Quantity.CURVATURE_1PM, now_s) else ekf.state[CURVATURE]
+    turning_mps2 = units[STEERING] * ekf.state[STEERING] + speed_mps**2 * bend_1pm
+    if not (_has(monitor, Quantity.YAW_RATE_RADPS, now_s) or _has(monitor, Quantity.STEERING_RAD, now_s)):
+        turning_mps2 = math.nan
+    update_posterior(monitor.posterior, compiled.bank, ekf, units, turning_mps2, not is_eyes_off)
     update_lapse(monitor.lapse, compiled.bank, monitor.posterior.average, ekf, units, is_eyes_off)

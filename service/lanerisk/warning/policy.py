@@ -16,8 +16,8 @@ Seconds = Annotated[float, Meta(ge=0, le=60)]
 
 class WarningConfig(Struct, frozen=True, forbid_unknown_fields=True):
     rule: Literal["lanerisk", "line_crossing", "attend", "eyes_off", "euro_ncap"] = "lanerisk"
-    caution_departure_p: Chance = 0.42
-    alert_departure_p: Chance = 0.42
+    caution_departure_p: Chance = 0.46
+    alert_departure_p: Chance = 0.46
     caution_p: Chance | None = None
     alert_p: Chance | None = None
     """Of a departure within 2 s while closing on the marking. Each replaces its threshold above."""

@@ -21,7 +21,7 @@ ATTEND_GRACE_S = 1.0
 
 # Ours.
 WARNING_HORIZON_S = 5  # a longer --horizon must not bring more warnings
-CONFIRMING_CYCLES = 6  # the probability must hold for this long, which a tracker's spike does not
+CONFIRMING_CYCLES = 4  # the probability must hold for this long, which a tracker's spike does not
 RELEASE = 0.4  # a weaving driver's risk dips between swings; that is one warning, and not two
 IMMINENT_S = 0.5  # without gaze, a crossing this soon sounds; any earlier and it nags
 IMMINENT_MPS = 0.05  # slower than this is the filter's noise
