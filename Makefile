@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DRIVES ?= ../shared/data/100car
+DRIVERS ?= ../shared/data/drivers
 SCENES ?= ../shared/data/us101
 SHIPPED := tools/lanerisk_lab/shipped
 
@@ -64,11 +65,9 @@ accuracy: setup
 	$(BIN)/lanerisk evaluate $(DRIVES)/logs --drivers $(DRIVES)/clips.csv --refit --out build/accuracy
 	$(BIN)/python $(DRIVES)/score.py build/accuracy/replays
 	$(BIN)/python tools/paired_difference.py $(DRIVES) build/accuracy/replays
-	$(BIN)/python tools/ablation.py $(DRIVES)/logs $(DRIVES)/clips.csv
 	$(BIN)/lanerisk evaluate $(DRIVES)/logs --paper
-	$(BIN)/lanerisk simulate --minutes 30 --model tests/data/known-answers/model.toml --out build/paper.log --force
-	$(BIN)/lanerisk evaluate build/paper.log --paper
-	$(BIN)/python tools/accuracy.py
+	PATH="$(BIN):$$PATH" tools/score_simulated $(DRIVERS) build/simulated
+	$(BIN)/python tools/recovery.py 30 1
 	for policy in bc gail ps-gail rail rail-plus mce; do \
 		$(BIN)/lanerisk-lab export --policy $$policy --drives 40 --minutes 3 --out build/lab-drives/$$policy --force && \
 		$(BIN)/lanerisk evaluate build/lab-drives/$$policy || exit; done

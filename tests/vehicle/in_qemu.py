@@ -121,13 +121,13 @@ def test_every_pinned_dependency_has_an_arm64_wheel(tmp_path):
 def test_the_installer_works_offline_and_starts_the_service(car):
     car.wait_until("ip link show can0")
     assert car.run("ls /sys/class/net").split() == ["can0", "lo"]
-    car.run(
+    printed = car.run(
         "KERNELS=/kit/kernels /kit/deploy/install --wheels /kit/wheels "
         "--display --bridge --realtime --core 1",
         2400,
     )
     assert of_service(car, "ActiveState") == "active"
-    assert "Compiling" not in car.run("journalctl --unit lanerisk")
+    assert "Compiling for" not in printed + car.run("journalctl --unit lanerisk")
 
 
 def test_systemd_finds_no_fault_in_the_units(car):

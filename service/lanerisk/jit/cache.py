@@ -40,10 +40,11 @@ def _source_digest(source: Path) -> str:
 def _imported_files(source: Path) -> list[Path]:
     files = []
     for module, names in _IMPORT.findall(source.read_text("utf-8")):
-        for folder in (_IMPORT_ROOT, source.parent):
-            path = folder.joinpath(*module.split("."))
-            submodules = re.findall(r"\w+", names) if path.is_dir() else []
-            files += [path.with_suffix(".py"), *(path / f"{name}.py" for name in submodules)]
+        # Once installed, the libraries lie beside lanerisk. They must not count, or a checkout would differ.
+        folder = _IMPORT_ROOT if module.startswith("lanerisk") else source.parent
+        path = folder.joinpath(*module.split("."))
+        submodules = re.findall(r"\w+", names) if path.is_dir() else []
+        files += [path.with_suffix(".py"), *(path / f"{name}.py" for name in submodules)]
     return [file for file in files if file.is_file()]
 
 
