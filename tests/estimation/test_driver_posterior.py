@@ -55,6 +55,26 @@ def test_a_drift_with_the_eyes_away_is_likelier_than_not_a_second_ahead(calm_s, 
     assert between(risks, crossing_s - 1, crossing_s)[0].p_departure > 0.5
 
 
+def test_a_signal_to_the_other_side_does_not_hide_a_lapse():
+    def drift():
+        return Story(22).looks_at("console", 19, 22).moves(0.4, 20, 23)
+
+    plain, signalled = (
+        between(story.play(), 21.1, 22)[0].p_departure
+        for story in (drift(), drift().signals("right", 18, 22))
+    )
+    assert signalled == pytest.approx(plain, abs=0.1)
+
+
+def test_restless_turning_makes_a_stranger_riskier():
+    calm = Story(12).samples({*MARKINGS_ONLY, Quantity.YAW_RATE_RADPS})
+    restless = calm.copy()
+    is_yaw_rate = restless["quantity"] == Quantity.YAW_RATE_RADPS
+    restless["value"] += is_yaw_rate * 0.01 * np.sin(5 * restless["time_s"])  # too quick to move the car
+    means = [column(between(answers(samples), 8, 12), "p_departure").mean() for samples in (calm, restless)]
+    assert means[1] > 2 * means[0]
+
+
 def test_without_gaze_the_missing_correction_shows_a_lapse():
     blind = set(Quantity) - {Quantity.GAZE}
     drifting, corrected = (Story(22.1).moves(0.4, 20, end_s) for end_s in (23, 21))
