@@ -60,7 +60,7 @@ model: setup
 	$(BIN)/lanerisk fit $(DRIVES)/logs --out service/lanerisk/driver/default.toml --force \
 		--note "Fitted to the VTTI 100-Car Naturalistic Driving Study (doi 10.15787/VTT1/CEU6RB)."
 
-# Every figure of docs/accuracy.md and docs/warnings.md. It takes about an hour.
+# Every figure of docs/accuracy.md and docs/warnings.md. It takes about 40 minutes.
 accuracy: setup
 	$(BIN)/lanerisk evaluate $(DRIVES)/logs --drivers $(DRIVES)/clips.csv --refit --out build/accuracy
 	$(BIN)/python $(DRIVES)/score.py build/accuracy/replays
