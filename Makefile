@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 DRIVES ?= ../shared/data/100car
 DRIVERS ?= ../shared/data/drivers
@@ -41,11 +41,11 @@ quick: setup
 golden: setup
 	RENEW_GOLDEN=1 $(BIN)/pytest tests/golden
 
-# Needs root, qemu-system-x86, mmdebstrap and e2fsprogs.
+# Needs root, qemu-system-x86, mmdebstrap, micromamba and e2fsprogs.
 test-vehicle: setup
 	$(BIN)/pytest --exitfirst --verbose tests/vehicle/in_qemu.py
 
-# Needs root, qemu-user-static and mmdebstrap.
+# Needs root, qemu-user-static, mmdebstrap and micromamba.
 test-arm64: setup
 	$(BIN)/pytest --verbose tests/vehicle/emulated.py -k arm64
 

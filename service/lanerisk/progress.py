@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from typing import TypeAlias
 
-Progress: TypeAlias = Callable[[str, float], AbstractContextManager[Callable[[float], None]]]
+type Progress = Callable[[str, float], AbstractContextManager[Callable[[float], None]]]
 """Takes a stage's title and total, and yields the function that is told of each advance."""
 
 

@@ -1,7 +1,6 @@
 """Samples: what every input produces and the monitor consumes. SI units; left is positive."""
 
 from enum import IntEnum
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,5 +54,5 @@ class TurnSignal(IntEnum):
 SAMPLE = np.dtype([("time_s", np.float64), ("quantity", np.int64), ("value", np.float64)])
 """`time_s` is when the sample arrived. `value` is NaN where the sensor said that it is invalid."""
 
-Samples: TypeAlias = NDArray[np.void]
+type Samples = NDArray[np.void]
 """A one-dimensional array of SAMPLE, in order of arrival."""

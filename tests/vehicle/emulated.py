@@ -18,22 +18,24 @@ import pandas as pd
 import pytest
 
 from support import DATA, KNOWN_MODEL, ROOT, lanerisk
+from vehicle.machine import add_python
 
 REPEATS = 200
 ROUNDING = 1e-4
 
 
 def arm64_python(folder):
-    """Debian's Python and the wheels that a vehicle gets, on the processor of a Raspberry Pi 4."""
+    """The Python and the wheels that a vehicle gets, on the processor of a Raspberry Pi 4."""
     root, wheels, packages = folder / "root", folder / "wheels", folder / "packages"
-    debian = ["--variant=extract", "--arch=arm64", "--include=python3,libstdc++6", "bookworm"]
+    debian = ["--variant=extract", "--arch=arm64", "--include=libstdc++6,zlib1g", "bookworm"]
     subprocess.run(["mmdebstrap", "--quiet", *debian, root], check=True)
+    add_python(root, "linux-aarch64")
     fetch = [ROOT / "deploy/fetch-wheels", wheels, "arm64"]
     subprocess.run(fetch, check=True, env=os.environ | {"PYTHON": sys.executable})
     for wheel in wheels.glob("*.whl"):
         with ZipFile(wheel) as archive:
             archive.extractall(packages)
-    command = ["qemu-aarch64-static", "-cpu", "cortex-a72", "-L", root, root / "usr/bin/python3"]
+    command = ["qemu-aarch64-static", "-cpu", "cortex-a72", "-L", root, root / "opt/python/bin/python3"]
     # LLVM would look the processor up in /proc/cpuinfo, which describes the host.
     return command, {"PYTHONPATH": str(packages), "NUMBA_CPU_NAME": "cortex-a72", "NUMBA_CPU_FEATURES": ""}
 

@@ -122,7 +122,7 @@ def test_the_installer_works_offline_and_starts_the_service(car):
     car.wait_until("ip link show can0")
     assert car.run("ls /sys/class/net").split() == ["can0", "lo"]
     printed = car.run(
-        "KERNELS=/kit/kernels /kit/deploy/install --wheels /kit/wheels "
+        "PYTHON=/opt/python/bin/python3 KERNELS=/kit/kernels /kit/deploy/install --wheels /kit/wheels "
         "--display --bridge --realtime --core 1",
         2400,
     )

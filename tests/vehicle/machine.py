@@ -6,7 +6,9 @@ import socket
 import subprocess
 import time
 
-PACKAGES = "systemd-sysv,udev,kmod,iproute2,can-utils,python3-venv,linux-image-amd64,tiny-initramfs"
+from support import ROOT
+
+PACKAGES = "systemd-sysv,udev,kmod,iproute2,can-utils,linux-image-amd64,tiny-initramfs"
 MODULES = "virtio_pci,virtio_blk,crc32c_generic,ext4"
 END = "@@ended with"
 
@@ -23,10 +25,19 @@ WantedBy=multi-user.target
 """
 
 
+def add_python(root, platform):
+    """Debian's stable release has too old a Python, so a vehicle gets conda-forge's, as the manual says."""
+    version = (ROOT / ".python-version").read_text().strip()
+    place = ["--prefix", root / "opt/python", "--relocate-prefix", "/opt/python", "--platform", platform]
+    source = ["--override-channels", "--channel", "conda-forge", f"python={version}"]
+    subprocess.run(["micromamba", "create", "--quiet", "--yes", *place, *source], check=True)
+
+
 def build_root(root):
     subprocess.run(
         ["mmdebstrap", "--quiet", "--variant=apt", f"--include={PACKAGES}", "bookworm", root], check=True
     )
+    add_python(root, "linux-64")
     (kernel,) = (root / "boot").glob("vmlinuz-*")
     release = kernel.name.removeprefix("vmlinuz-")
     subprocess.run(

@@ -250,6 +250,9 @@ def test_the_line_crossing_rule_ignores_the_driver():
 def test_hold_hysteresis_and_cool_down_go_by_seconds(step_s):
     latch, times_s = Latch(release=0.7, hold_s=1, cool_down_s=2), np.arange(0, 10, step_s)
     urgency = np.select([times_s < 0.2, times_s < 2, times_s < 4, times_s < 6], [1, 0, 1, 0.8], 0.6)
-    spells = [(is_on, len(list(run)) * step_s) for is_on, run in groupby(map(latch.update, times_s, urgency))]
+    spells = [
+        (is_on, len(list(run)) * step_s)
+        for is_on, run in groupby(map(latch.update, times_s, urgency, strict=True))
+    ]
     assert [is_on for is_on, _ in spells] == [True, False, True, False]
     assert [seconds for _, seconds in spells] == pytest.approx([1, 2, 3, 4], abs=0.11)

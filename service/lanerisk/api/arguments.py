@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from io import IOBase
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 
@@ -20,10 +20,10 @@ from lanerisk.setup import Setup
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-FileName: TypeAlias = str | os.PathLike[str]
-Source: TypeAlias = "FileName | DataFrame"
-Sources: TypeAlias = "Source | Iterable[Source]"
-Drives: TypeAlias = "Sources | Mapping[str, Sources]"
+type FileName = str | os.PathLike[str]
+type Source = FileName | DataFrame
+type Sources = Source | Iterable[Source]
+type Drives = Sources | Mapping[str, Sources]
 
 
 class ProfileOptions(TypedDict, total=False):
@@ -99,7 +99,7 @@ def _is_frame(source: object) -> bool:
     return hasattr(source, "to_csv") and hasattr(source, "columns")
 
 
-def _as_file(frame: "DataFrame", name: str) -> Path:
+def _as_file(frame: DataFrame, name: str) -> Path:
     from lanerisk.api.dataframes import table_text
 
     return memory_file(name, table_text(frame))

@@ -52,27 +52,27 @@ class Scores:
         return capture.get()
 
     @property
-    def probability(self) -> "DataFrame":
+    def probability(self) -> DataFrame:
         """AUC and Brier skill: ours, and those of simple rules. Empty if the car never left its lane."""
         columns = "name", "auc", "auc_interval_90", "brier_skill", "brier_skill_interval_90"
         return self._frame("scores").reindex(columns=columns)
 
     @property
-    def reliability(self) -> "DataFrame":
+    def reliability(self) -> DataFrame:
         """How often the car departed, by the probability that was forecast."""
         return self._frame("reliability")
 
     @property
-    def warnings(self) -> "DataFrame":
+    def warnings(self) -> DataFrame:
         """A row for each rule and threshold."""
         return self._frame("warnings")
 
     @property
-    def protocols(self) -> "DataFrame":
+    def protocols(self) -> DataFrame:
         """The paper's comparisons, which `paper=True` gives in place of the others."""
         return self._frame("protocols")
 
-    def _frame(self, key: str) -> "DataFrame":
+    def _frame(self, key: str) -> DataFrame:
         from pandas import json_normalize  # which the command does without
 
         return json_normalize(self[key], sep="_").rename(columns=lambda name: name.removesuffix("_value"))
@@ -84,7 +84,7 @@ def evaluate(
     policy: WarningPolicy | None = None,
     out: FileName | None = None,
     join: bool = False,
-    drivers: "Source | None" = None,
+    drivers: Source | None = None,
     refit: bool = False,
     folds: int = 6,
     paper: bool = False,

@@ -73,7 +73,7 @@ def _seconds(time_s: Any) -> float:
     try:
         if abs(seconds := float(time_s)) < LATEST_TIME_S:
             return seconds
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise InputError(f"time_s cannot be {time_s!r}. Give a time in seconds, such as 12.34.")
 

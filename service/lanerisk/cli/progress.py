@@ -38,7 +38,7 @@ def progress(title: str, total: float | None) -> Iterator[Callable[[float], None
 
 
 @functools.cache
-def _bars() -> "Progress":
+def _bars() -> Progress:
     """One display for all, since compiling can begin under another bar."""
     from rich import progress
     from rich.console import Console

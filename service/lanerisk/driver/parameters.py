@@ -142,6 +142,6 @@ class Model(Table, frozen=True):
     def modes(self) -> tuple[Mode, ...]:
         return self.gaze.modes if self.gaze else (Mode("any", 1, self.reward.eyes_off, self.reward.switch),)
 
-    def without_adaptation(self) -> "Model":
+    def without_adaptation(self) -> Model:
         adaptation = msgspec.structs.replace(self.adaptation, steering_gain=0.0, sensor_noise=False)
         return msgspec.structs.replace(self, bank=None, adaptation=adaptation)

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ FRAME = np.dtype(
         ("data", np.uint8, DATA_BYTES),
     ]
 )
-Frames: TypeAlias = NDArray[np.void]
+type Frames = NDArray[np.void]
 """A one-dimensional array of FRAME, in order of arrival. Data past `length` means nothing."""
 
 pack_frame = struct.Struct(f"=dII{BUS_BYTES}s{DATA_BYTES}s").pack

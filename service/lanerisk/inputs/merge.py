@@ -1,14 +1,13 @@
 """Interleaves streams of frames or of samples by time, in bounded memory."""
 
 from collections.abc import Iterator
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lanerisk.errors import InputError
 
-Batch: TypeAlias = NDArray[np.void]
+type Batch = NDArray[np.void]
 
 SET_BACK_S = 2.0
 """A step back of more means that the clock was set, and the drive starts afresh."""

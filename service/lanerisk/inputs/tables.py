@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
-from typing import TextIO, TypeVar
+from typing import TextIO
 
 import numpy as np
 
@@ -31,7 +31,6 @@ from lanerisk.samples import SAMPLE, Quantity, Samples
 
 BATCH_SAMPLES = 16_384
 
-Cell = TypeVar("Cell")
 
 _BATCH_ROWS = 256
 _JITTER_S = 0.005
@@ -78,7 +77,7 @@ def starts_row(samples: Samples) -> np.ndarray:
     return (np.diff(samples["time_s"], prepend=np.nan) != 0) | (np.diff(samples["quantity"], prepend=0) <= 0)
 
 
-def table_rows(
+def table_rows[Cell](
     batches: Iterable[Samples],
     time_cell: Callable[[float], Cell],
     value_cell: Callable[[Quantity, float], Cell],

@@ -1,13 +1,13 @@
 """Small linear algebra on tuples, which stay in registers. Elements are numbers or SIMD vectors."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from lanerisk.jit.decorators import inlined
 from lanerisk.jit.simd import Simd, filled_each, where_less
 
-Vector: TypeAlias = tuple[Any, Any, Any]
-Matrix: TypeAlias = tuple[Vector, Vector, Vector]
+type Vector = tuple[Any, Any, Any]
+type Matrix = tuple[Vector, Vector, Vector]
 
 
 @inlined

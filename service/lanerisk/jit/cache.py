@@ -54,7 +54,7 @@ class _Locator(caching._CacheLocator):
         self._digest = _source_digest(Path(self._py_file))
 
     @classmethod
-    def from_function(cls, function: Callable[..., Any], _source: str) -> "_Locator":
+    def from_function(cls, function: Callable[..., Any], _source: str) -> _Locator:
         return cls(function)
 
     def get_cache_path(self) -> str:

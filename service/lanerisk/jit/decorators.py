@@ -1,7 +1,7 @@
 """Decorators and types for compiled code. With NUMBA_DISABLE_JIT=1 it all runs as plain Python."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -10,34 +10,32 @@ from numpy.typing import NDArray
 
 from lanerisk.jit.cache import Cache
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-Record: TypeAlias = Any
+type Record = Any
 """One element of a structured array: a mutable struct inside compiled code."""
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Integers: TypeAlias = NDArray[np.integer[Any]]
-Mask: TypeAlias = NDArray[np.bool]
+type Floats = NDArray[np.floating[Any]]
+type Integers = NDArray[np.integer[Any]]
+type Mask = NDArray[np.bool]
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Lets compiled code call a function. There it cannot allocate, and counts no references."""
     return register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(function)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel so small that a call would cost more than its body."""
     return register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True, forceinline=True)(
         function
     )
 
 
-def allocating(function: Function) -> Function:
+def allocating[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that may make arrays."""
     return register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function)
 
 
-def entry(function: Function) -> Function:
+def entry[Function: Callable[..., Any]](function: Function) -> Function:
     """Compiles a function that Python calls, and keeps its machine code on disk."""
     if numba.config.DISABLE_JIT:
         return _interpreted(function)

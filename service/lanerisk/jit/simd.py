@@ -6,7 +6,7 @@ trajectory, and LLVM maps them onto the processor's vector registers (AVX, NEON)
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -16,7 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 SIMD_WIDTH = 16
 
-Simd: TypeAlias = Any
+type Simd = Any
 """In arithmetic, a plain number stands for a copy of itself in each slot."""
 
 _VECTOR = ir.VectorType(ir.FloatType(), SIMD_WIDTH)

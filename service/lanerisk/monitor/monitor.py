@@ -85,7 +85,7 @@ class Monitor:
             missed = 0
         self._next_cycle = first_cycle + count
         outcomes = self._run(samples, first_cycle, count, missed)
-        risks = list(map(self._risk, outcomes.values.tolist(), outcomes.p_by_second.tolist()))
+        risks = list(map(self._risk, outcomes.values.tolist(), outcomes.p_by_second.tolist(), strict=True))
         if self._paths:
             self._add_paths(risks, outcomes.offsets_m)
         return risks

@@ -35,7 +35,7 @@ def atomic_file(path: Path, sources: Collection[Access]) -> Iterator[BinaryIO]:
 def _unnamed_file(folder: Path, mode: int) -> BinaryIO:
     try:
         return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_RDWR, mode), "w+b")
-    except (AttributeError, OSError):  # NFS, FAT and macOS lack O_TMPFILE
+    except AttributeError, OSError:  # NFS, FAT and macOS lack O_TMPFILE
         return tempfile.TemporaryFile(dir=folder)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeAlias, get_args
+from typing import Any, NamedTuple, get_args
 
 from lanerisk.inputs.profile.values import STATE_WORDS
 from lanerisk.message import Level, Risk, Side, Status
@@ -12,7 +12,7 @@ LONGEST_HORIZON_S = 20
 CAUSES = "drift", "distracted_drift", "eyes_off", "gaze_lost", "line_crossing"
 _UNITS = {"s": "s", "m": "m", "mps": "m/s", "rad": "rad", "radps": "rad/s", "1pm": "1/m"}
 
-Row: TypeAlias = list[Any]
+type Row = list[Any]
 
 
 class Column(NamedTuple):

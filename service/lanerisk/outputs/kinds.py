@@ -28,7 +28,7 @@ class Kind(NamedTuple):
             with path.open("rb") as file:
                 content = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
                 return bool(self.matches and self.matches(content.read(_HEAD_BYTES)) and self.confirms(path))
-        except (OSError, EOFError, zlib.error):
+        except OSError, EOFError, zlib.error:
             return False
 
 

@@ -78,7 +78,7 @@ def is_ours(path: Path, name: str) -> bool:
             entry = link(_HISTORY_LINK_AT)
             is_alone = not link(entry + _FIRST_LINK_AT)
             file.seek(link(entry + _FIRST_LINK_AT + 8))
-        except (struct.error, ValueError, OverflowError):
+        except struct.error, ValueError, OverflowError:
             return False
         return is_alone and f"<TX>{name}</TX><tool_id>lanerisk<".encode() in file.read(_HISTORY_BYTES)
 
@@ -110,7 +110,7 @@ class _Group:
         """Where the clock is set back, a new channel group begins, since a group's time must rise."""
         if not len(times_s):
             return
-        channels = list(map(_numbers, self._columns, cells, self._codes))
+        channels = list(map(_numbers, self._columns, cells, self._codes, strict=True))
         is_set_back = np.diff(times_s, prepend=self._last_s) < -_CLOCK_SET_S
         for first, end in pairwise(sorted({0, *np.flatnonzero(is_set_back), len(times_s)})):
             times, values = times_s[first:end], [channel[first:end] for channel in channels]

@@ -38,7 +38,7 @@ def is_ours(path: Path, name: str) -> bool:
 
         with path.open("rb") as file:
             footer = pq.read_metadata(file)
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         return False
     expected = _signature(name, footer.num_rows, footer.schema.to_arrow_schema())
     return (footer.metadata or {}).get(_SIGNATURE) == expected

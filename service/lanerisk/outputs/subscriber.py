@@ -67,6 +67,6 @@ def stand_in(fault: str, last: Risk, elapsed_s: float) -> Received:
 def _understood(message: bytes, decoder: msgspec.json.Decoder[Risk]) -> Risk | None:
     try:
         risk = decoder.decode(message)
-    except (ValueError, RecursionError, msgspec.DecodeError):
+    except ValueError, RecursionError, msgspec.DecodeError:
         return None
     return risk if risk.schema == 1 and 0 <= (risk.p_departure or 0) <= 1 else None

@@ -23,7 +23,7 @@ class Part(NamedTuple):
     columns: Sequence[str] = ()
     """Of a table, with the empty ones."""
 
-    def runs_beside(self, other: "Part") -> bool:
+    def runs_beside(self, other: Part) -> bool:
         """By more than the few samples that successive files may share."""
         early, late = sorted([self, other], key=lambda part: (part.start_s, -part.reaches_s))
         return late.start_s <= (early.start_s + early.reaches_s) / 2

@@ -46,7 +46,7 @@ class _Message(msgspec.Struct):
     time_s: float
 
 
-def open_drive(files: Sequence[Path], setup: Setup) -> "Playback":
+def open_drive(files: Sequence[Path], setup: Setup) -> Playback:
     """A recorded drive brings its settings, also when it is joined with other files."""
     if not (folders := recorded_folders(files)):
         return Playback(files, setup)

@@ -1,14 +1,14 @@
 """A warning policy of the user's own, which `policy=` takes."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias, get_args
+from typing import Any, get_args
 
 from lanerisk.errors import InputError
 from lanerisk.message import Level, Risk, Side
 from lanerisk.warning.policy import Decision
 
-Answer: TypeAlias = str | tuple[str, str | None] | tuple[str, str | None, str | None] | None
-WarningPolicy: TypeAlias = Callable[[Risk], Answer] | type[Callable[[Risk], Answer]]
+type Answer = str | tuple[str, str | None] | tuple[str, str | None, str | None] | None
+type WarningPolicy = Callable[[Risk], Answer] | type[Callable[[Risk], Answer]]
 
 OWN = "policy"
 """The cause of its warnings unless it gives one, and its name among the scores."""

@@ -27,14 +27,14 @@ Radius = Annotated[
 Seed = Annotated[int, Option(min=0, max=2**31 - 1)]
 
 
-def lab_outputs(scenes: Path | None, policies: Iterable[str], force: bool) -> "Outputs":
+def lab_outputs(scenes: Path | None, policies: Iterable[str], force: bool) -> Outputs:
     from lanerisk.outputs.files import Outputs
 
     recordings = [scenes, *scenes.glob("*.csv"), *scenes.glob("*.txt")] if scenes else []
     return Outputs(recordings, [Path(name).expanduser() for name in policies], force)
 
 
-def real_or_made_up(scenes: Path | None, seed: int) -> list["Recording"]:
+def real_or_made_up(scenes: Path | None, seed: int) -> list[Recording]:
     from lanerisk_lab.drivers.stand_ins import rule_recordings
     from lanerisk_lab.world.ngsim import read_recordings
 

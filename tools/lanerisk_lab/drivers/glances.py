@@ -36,7 +36,7 @@ def draw_gaze(habits: Habits, steps: int, generator: np.random.Generator) -> Arr
         shares = np.array(list(habits.regions.values()))
         while True:
             yield from [Gaze.ROAD] * generator.geometric(habits.leave_chance)
-            region = generator.choice(list(habits.regions), p=shares / shares.sum())
+            region = list(habits.regions)[generator.choice(len(shares), p=shares / shares.sum())]
             chances = habits.return_chances
             yield (code := Gaze[region.upper()])
             while generator.random() > chances[0]:

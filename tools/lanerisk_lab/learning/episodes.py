@@ -37,7 +37,7 @@ def practice(
         if varies_roads and number % 2:
             speed_mps, lanes = generator.uniform(7, 21), int(generator.integers(1, 6))
             road = _any_road(lanes, max(TIGHTEST_M, speed_mps**2 / GRIP_MPS2), generator)
-            count = generator.choice([stage.agents // 4, stage.agents, stage.agents])
+            count = int(generator.choice([stage.agents // 4, stage.agents, stage.agents]))
             cars = traffic(road, count, generator, speed_mps).cars
             return Scene(road, padded(cars, 1, stage.agents))
         road, cars = _recorded(recordings, stage, generator)
@@ -58,7 +58,8 @@ def _recorded(recordings: list[Recording], stage: Stage, generator: np.random.Ge
     """Around a car of the first part of a scene, since its recording has to last a while."""
     scene = recordings[generator.integers(len(recordings))].scene
     is_present = scene.cars.is_present
-    step, car = generator.choice(np.argwhere(is_present[: len(is_present) // 2]))
+    starts = np.argwhere(is_present[: len(is_present) // 2])
+    step, car = starts[generator.choice(len(starts))]
     shape = (stage.steps, PLACES) if stage.is_replaying else (1, stage.agents)
     return Scene(scene.road, padded(around(scene, step, car).cars, *shape))
 

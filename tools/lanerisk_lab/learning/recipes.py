@@ -24,7 +24,7 @@ class Recipe(NamedTuple):
     inputs: int = PAPER_FEATURES
     varies_roads: bool = False
 
-    def scaled(self, effort: float) -> "Recipe":
+    def scaled(self, effort: float) -> Recipe:
         stages = (stage._replace(rounds=ceil(effort * stage.rounds)) for stage in self.stages)
         return self._replace(stages=tuple(stages))
 

@@ -58,4 +58,4 @@ def _table(title: str, headings: list[str], rows: Iterable[list[str]]) -> Iterat
     cells.insert(1, ["-" * width for width in widths])
     yield f"\n## {title}\n"
     for row in cells:
-        yield f"| {' | '.join(map(str.ljust, row, widths))} |"
+        yield f"| {' | '.join(map(str.ljust, row, widths, strict=True))} |"

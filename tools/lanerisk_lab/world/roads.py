@@ -31,10 +31,10 @@ class Pose(NamedTuple):
     cos: Array
     sin: Array
 
-    def turned(self, cos: Array, sin: Array) -> "Pose":
+    def turned(self, cos: Array, sin: Array) -> Pose:
         return self._replace(cos=self.cos * cos - self.sin * sin, sin=self.sin * cos + self.cos * sin)
 
-    def seen_from(self, eye: "Pose") -> "Pose":
+    def seen_from(self, eye: Pose) -> Pose:
         """With x ahead of the eye, and y to its left."""
         x_m, y_m = self.x_m - eye.x_m, self.y_m - eye.y_m
         moved = self._replace(x_m=x_m * eye.cos + y_m * eye.sin, y_m=y_m * eye.cos - x_m * eye.sin)

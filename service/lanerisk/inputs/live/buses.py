@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -15,7 +15,7 @@ from lanerisk.inputs.text import did_you_mean
 if TYPE_CHECKING:  # it would load numba into the bridge
     from lanerisk.inputs.profile.rules import Address
 
-Options: TypeAlias = dict[str, Any]
+type Options = dict[str, Any]
 
 _MODE_SET_ELSEWHERE = {"socketcan", "socketcand", "serial", "udp_multicast", "virtual"}
 """Their controller, if they have one, is set up by `ip link` or at the far end."""
@@ -61,7 +61,7 @@ def _without_asammdf() -> Iterator[None]:
             del sys.modules["asammdf"]
 
 
-def bus_arguments(config: BusConfig, addresses: Iterable["Address"]) -> Options:
+def bus_arguments(config: BusConfig, addresses: Iterable[Address]) -> Options:
     """The arguments for `can.Bus` that receive at least these messages, or all if there are none."""
     from lanerisk.inputs.frames import EXTENDED, ID_BITS  # at the top, `--help` would load NumPy
 

@@ -4,9 +4,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item")
 
 MOST_ARRIVALS = 100_000
 
@@ -18,7 +15,7 @@ _HANDOVER_S = 0.02
 _LONGEST_DRAIN_S = 0.5
 
 
-class Inbox(Generic[Item]):
+class Inbox[Item]:
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
         self._arrivals: deque[tuple[float, Item]] = deque(maxlen=MOST_ARRIVALS)
@@ -50,7 +47,7 @@ class Inbox(Generic[Item]):
         return taken
 
 
-class FreshReader(Generic[Item]):
+class FreshReader[Item]:
     """Throws away what piled up while the process was paused. Stamped on arrival, it would pass for new."""
 
     def __init__(self, receive: Callable[[float], list[Item]], on_drop: Callable[[list[Item]], None]) -> None:

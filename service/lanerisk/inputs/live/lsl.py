@@ -48,7 +48,7 @@ class LslReceiver:
                 time.sleep(timeout_s)
                 return []
             values, _ = self._inlet.pull_sample(timeout_s)
-        except (RuntimeError, TimeoutError):  # pylsl's LostError, and its own TimeoutError
+        except RuntimeError, TimeoutError:  # pylsl's LostError, and its own TimeoutError
             self._inlet, self._since_s = None, time.monotonic()
             self._say("was lost. It is taken up again when it returns.")
             return []

@@ -4,13 +4,13 @@ import select
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeAlias
+from typing import Any
 
 from lanerisk.inputs.frames import DATA_BYTES, ERROR, EXTENDED, ID_BITS, REMOTE
 from lanerisk.inputs.live.buses import Options
 from lanerisk.inputs.live.slcan import SlcanAdapter
 
-Content: TypeAlias = tuple[int, bytes]
+type Content = tuple[int, bytes]
 """A frame's key and data."""
 
 _SERVER_TIMEOUT_S = 2.0

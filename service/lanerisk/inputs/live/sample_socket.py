@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 class Note(NamedTuple):
     content: Content
-    source: "SampleSocket"
+    source: SampleSocket
     time_s: float
     """Of its arrival."""
 

@@ -57,7 +57,7 @@ def read_blf(recording: Recording) -> Iterator[Frames]:
             rest = objects[end:].tobytes()
         if b"LOBJ" in rest or len(rest.strip(b"\0")) > slack or file.position < file_bytes:
             raise EOFError
-    except (EOFError, struct.error):
+    except EOFError, struct.error:
         recording.remark("the file was cut short or damaged; everything before that was read.")
 
 

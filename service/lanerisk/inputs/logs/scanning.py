@@ -4,15 +4,13 @@ Their text always ends in a line feed, at which every function here stops, so no
 A function that reads a value returns it with the position after it; a value that is not there is MISSING.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
 from lanerisk.inputs.frames import BUS_BYTES, DATA_BYTES, EXTENDED, ID_BITS, LARGEST_STANDARD_ID
 from lanerisk.jit.decorators import Record, inlined, kernel
 
-Text: TypeAlias = NDArray[np.uint8]
+type Text = NDArray[np.uint8]
 
 MISSING = -(2**62)
 LINE_FEED, SPACE, MINUS, POINT, COMMA, ZERO = b"\n -.,0"

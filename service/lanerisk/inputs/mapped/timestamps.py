@@ -40,7 +40,7 @@ class Timestamps:
             stamp_ns = int((number - FILETIME_OF_1970 * (self._unit == "filetime")) * NS_PER_UNIT[self._unit])
         except StampError:
             raise
-        except (DecimalException, ValueError, OverflowError):
+        except DecimalException, ValueError, OverflowError:
             remedy = 'For a date, set unit = "iso".' if ":" in cell else "Give every row a time."
             raise StampError(f'cannot be "{cell[:40]}". {remedy}') from None
         if abs(stamp_ns) > LATEST_NS:

@@ -43,11 +43,11 @@ _MISREAD = {
 class _Element:
     tag: str
     name: str
-    holder: "_Element | None"
+    holder: _Element | None
     spans: list[tuple[int, int]] = field(default_factory=list)
     """Where its text is, without that of the elements which it holds."""
 
-    def with_holders(self) -> list["_Element"]:
+    def with_holders(self) -> list[_Element]:
         chain = [self]
         while holder := chain[-1].holder:
             chain.append(holder)

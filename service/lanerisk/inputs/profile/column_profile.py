@@ -20,7 +20,7 @@ _LANE_BY_CENTRE = {"lane_offset", "lane_width"}
 class ColumnMap:
     """The tables of a profile whose columns one source has. Each column has that source's title."""
 
-    profile: "ColumnProfile"
+    profile: ColumnProfile
     tables: dict[str, Table]
     rules: dict[Quantity, Rule]
     sources: list[SignalSource]
@@ -72,7 +72,7 @@ class ColumnProfile:
                     return lacks(table, key, column, titles, source)
         return None
 
-    def _map(self, tables: dict[str, Table], finder: "_Finder") -> ColumnMap:
+    def _map(self, tables: dict[str, Table], finder: _Finder) -> ColumnMap:
         sources: list[SignalSource] = []
         built = {
             name: ColumnRuleBuilder(table, finder, sources).build()

@@ -36,20 +36,20 @@ READING = np.dtype([("raw", np.float64), ("time_s", np.float64), ("frame", np.in
 class Formula:
     steps: tuple[Step, ...]
 
-    def __add__(self, other: "Formula | float") -> "Formula":
+    def __add__(self, other: Formula | float) -> Formula:
         return self if other == 0 else _apply(Step(Op.ADD), self, other)
 
-    def __mul__(self, other: "Formula | float") -> "Formula":
+    def __mul__(self, other: Formula | float) -> Formula:
         return self if other == 1 else _apply(Step(Op.MULTIPLY), self, other)
 
-    def within(self, low: float, high: float) -> "Formula":
+    def within(self, low: float, high: float) -> Formula:
         """1 or 0. Conditions are joined by + for "or", and by * for "and"."""
         return _apply(Step(Op.WITHIN, low, high), self)
 
-    def choose(self, then: "Formula | float", otherwise: "Formula | float") -> "Formula":
+    def choose(self, then: Formula | float, otherwise: Formula | float) -> Formula:
         return _apply(Step(Op.CHOOSE), otherwise, then, self)
 
-    def held(self, duration_s: float) -> "Formula":
+    def held(self, duration_s: float) -> Formula:
         """A condition that stays true for a while after it last was."""
         return _apply(Step(Op.HOLD, duration_s, -np.inf), self)
 

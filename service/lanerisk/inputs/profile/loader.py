@@ -33,7 +33,7 @@ class Profile:
     def rule_of(self, quantity: Quantity) -> Rule | None:
         return self._giver(quantity).rules.get(quantity)
 
-    def _giver(self, quantity: Quantity) -> "Profile | ColumnProfile":
+    def _giver(self, quantity: Quantity) -> Profile | ColumnProfile:
         return next((one for one in self.mapped[::-1] if quantity in one.quantities), self)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -16,8 +16,6 @@ from lanerisk.inputs.text import did_you_mean, read_text
 
 SHIPPED = Path(str(files("lanerisk_dbc")))
 LARGEST_PROFILE_MB = 1
-
-Shape = TypeVar("Shape", bound=msgspec.Struct)
 
 
 class ProfileFile:
@@ -62,7 +60,7 @@ class Table:
     files: list[ProfileFile]
     """The file that named its signal, then those that amended it."""
 
-    def amended(self, keys: dict[str, Any], file: ProfileFile) -> "Table":
+    def amended(self, keys: dict[str, Any], file: ProfileFile) -> Table:
         """`when` changes state by state."""
         if isinstance(keys.get("when"), dict) and isinstance(self.keys.get("when"), dict):
             keys = keys | {"when": self.keys["when"] | keys["when"]}
@@ -80,7 +78,7 @@ class Table:
         table = f" [{self.name}]" if self.name else ""
         return InputError(f"{self.place(key)}:{table} {cause_and_remedy}")
 
-    def as_a(self, shape: type[Shape]) -> Shape:
+    def as_a[Shape: msgspec.Struct](self, shape: type[Shape]) -> Shape:
         known = shape.__struct_fields__
         for key in self.keys.keys() - known:
             remedy = did_you_mean(key, known) or f" Use {', '.join(known)}."

@@ -48,7 +48,7 @@ class Signal:
     """The database's name for it, if the database has several."""
     pdu_id: int | None = None
     """The header ID of its PDU, if the frame is an AUTOSAR container. `start` counts from that PDU."""
-    multiplexer: "Signal | None" = None
+    multiplexer: Signal | None = None
     """Its raw value must lie in one of `multiplexer_ranges` for this signal to be there."""
     multiplexer_ranges: list[tuple[int, int]] = field(default_factory=list)
     other_messages: tuple[str, ...] = ()
@@ -73,7 +73,7 @@ class Signal:
         return self.start ^ 7 if self.big_endian else self.start
 
     @property
-    def multiplexers(self) -> list["Signal"]:
+    def multiplexers(self) -> list[Signal]:
         """The multiplexers that lead to this signal, outermost first."""
         return [*self.multiplexer.multiplexers, self.multiplexer] if self.multiplexer else []
 
@@ -84,7 +84,7 @@ class Signal:
         return *layout, self.scale, self.offset, self.unit, *self.value_names.items()
 
 
-def parse(text: str, database_format: str) -> "cantools.Database":
+def parse(text: str, database_format: str) -> cantools.Database:
     library = _cantools_database()
     try:
         return library.load_string(text, database_format, strict=False, sort_signals=None)
@@ -93,7 +93,7 @@ def parse(text: str, database_format: str) -> "cantools.Database":
         raise RefusedError(f'cantools says "{cause}"') from error
 
 
-def signals_of(message: "cantools.Message", **shared: Any) -> list[Signal]:
+def signals_of(message: cantools.Message, **shared: Any) -> list[Signal]:
     """Those that a frame can carry, with the fields in `shared`. A multiplexer precedes what it selects."""
     key = message.frame_id | EXTENDED * message.is_extended_frame
     # J1939 databases write 0xFE, the null address, for "any sender".
@@ -110,7 +110,7 @@ def signals_of(message: "cantools.Message", **shared: Any) -> list[Signal]:
 
 
 def _selected_by(
-    multiplexer: Signal | None, message: "cantools.Message", shared: dict[str, Any]
+    multiplexer: Signal | None, message: cantools.Message, shared: dict[str, Any]
 ) -> list[Signal]:
     signals: dict[tuple[object, ...], Signal] = {}
     below = []
@@ -129,7 +129,7 @@ def _selected_by(
     return [*signals.values(), *below]
 
 
-def _signal(signal: "cantools.Signal", message: "cantools.Message", shared: dict[str, Any]) -> Signal:
+def _signal(signal: cantools.Signal, message: cantools.Message, shared: dict[str, Any]) -> Signal:
     has_range = signal.minimum is not None and signal.maximum is not None
     return Signal(
         message=message.name,

@@ -4,14 +4,12 @@ import re
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from lanerisk.errors import InputError
 from lanerisk.inputs.text import did_you_mean
-
-Shape = TypeVar("Shape", bound=msgspec.Struct)
 
 
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
@@ -22,7 +20,7 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}. Mend it.{hint}") from error
 
 
-def convert(
+def convert[Shape: msgspec.Struct](
     content: dict[str, Any],
     shape: type[Shape],
     source: str,

@@ -33,7 +33,7 @@ class Marker(NamedTuple):
     time_s: float
     text: str
 
-    def repeats(self, last: "Marker") -> bool:
+    def repeats(self, last: Marker) -> bool:
         is_soon = abs(self.time_s - last.time_s) <= LONGEST_REPEAT_S
         return self.text == last.text and (is_soon or isinstance(self, HeldMarker))
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ ODD_VALUE_COST = 1.5
 """For an error that no known mistake gives, such as a scale that is no ratio of two units."""
 NEAR_TIE = 1.0
 
-Errors: TypeAlias = dict[Quantity, float]
+type Errors = dict[Quantity, float]
 
 
 class Clue(NamedTuple):

@@ -7,8 +7,6 @@ With lane offset y, heading φ, yaw rate r, steering α, curvature κ and speed 
 so any two accounts must rise and fall together, by as much and at the same time.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
@@ -38,7 +36,7 @@ SPEED_POWER = {
 """The power of the speed in each account."""
 
 
-Signals: TypeAlias = dict[Quantity, Floats]
+type Signals = dict[Quantity, Floats]
 """On the grid. NaN where a signal is missing or invalid."""
 
 

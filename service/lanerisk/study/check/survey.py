@@ -27,7 +27,8 @@ class Tally:
         least = Gaze.ROAD if quantity == Quantity.GAZE else -math.inf
         valid = values[values >= (LEAST_QUALITY if quantity in MARKINGS.values() else least)]
         self.count, self.invalid = self.count + len(values), self.invalid + len(values) - len(valid)
-        self.lowest, self.highest = valid.min(initial=self.lowest), valid.max(initial=self.highest)
+        self.lowest = float(valid.min(initial=self.lowest))
+        self.highest = float(valid.max(initial=self.highest))
         self.states.update(valid.tolist() if is_state(quantity) else ())
         self.note_times(times_s)
 

@@ -47,7 +47,7 @@ def find_participants(
         elif path.is_dir() and not holds_results(path):
             try:
                 (everything,) = find_drives([path], join=True)
-            except (InputError, OSError):
+            except InputError, OSError:
                 log.warning(
                     "%s is left out, since it holds no CAN log or signal table that can be read.", path
                 )

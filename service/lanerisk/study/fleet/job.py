@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from lanerisk.errors import InputError
 from lanerisk.outputs.formats import save_table
@@ -14,10 +14,8 @@ from lanerisk.playback.remarks import kept_remarks
 from lanerisk.setup import Setup
 from lanerisk.study.fleet.analysis import Analyst
 
-Summary = TypeVar("Summary")
 
-
-class Job(NamedTuple, Generic[Summary]):
+class Job[Summary](NamedTuple):
     setup: Setup
     drive: DriveFiles
     summarise: Callable[[Analyst], Summary]
@@ -26,13 +24,13 @@ class Job(NamedTuple, Generic[Summary]):
     force: bool = False
 
 
-class JobResult(NamedTuple, Generic[Summary]):
+class JobResult[Summary](NamedTuple):
     summary: Summary | None
     """None if it failed."""
     remarks: list[str]
 
 
-def run_job(job: Job[Summary], cores: int = 1) -> JobResult[Summary]:
+def run_job[Summary](job: Job[Summary], cores: int = 1) -> JobResult[Summary]:
     """Never raises, so that one bad file does not stop the rest."""
     with kept_remarks() as remarks:
         try:
@@ -52,6 +50,6 @@ def run_job(job: Job[Summary], cores: int = 1) -> JobResult[Summary]:
             return failure(job, error)
 
 
-def failure(job: Job[Summary], error: BaseException) -> JobResult[Summary]:
+def failure[Summary](job: Job[Summary], error: BaseException) -> JobResult[Summary]:
     cause = str(error) if isinstance(error, InputError) else f"{job.drive.files[0]}: replay failed: {error!r}"
     return JobResult(None, [cause])

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from statistics import fmean
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import numpy as np
 from msgspec import Struct
@@ -19,8 +19,6 @@ from lanerisk.study.events.warnings import WarningEvent
 from lanerisk.study.fleet.gaze import LONG_GLANCE_S, REGIONS, dated_back, regions_by_cycle
 from lanerisk.study.fleet.reversals import find_reversals
 from lanerisk.warning.departure_rules import time_to_crossing_s
-
-Event = TypeVar("Event")
 
 _STATUSES = {status: code for code, status in enumerate(get_args(Status))}
 _COPIED = "time_s", "p_departure", "p_if_attentive", "speed_mps", "offset_m"
@@ -164,7 +162,7 @@ class Meter:
         row.eyes_returned_mean_s, row.braked_mean_s = _of(fmean, returned_s), _of(fmean, braked_s)
 
 
-def among(events: Sequence[Event], cycles: range, cycle_of: Callable[[Event], int]) -> Sequence[Event]:
+def among[Event](events: Sequence[Event], cycles: range, cycle_of: Callable[[Event], int]) -> Sequence[Event]:
     """The events must be in order."""
     first, stop = (bisect_left(events, cycle, key=cycle_of) for cycle in (cycles.start, cycles.stop))
     return events[first:stop]

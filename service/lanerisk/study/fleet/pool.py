@@ -13,13 +13,10 @@ from contextlib import suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from typing import Any, TypeVar
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
+from typing import Any
 
 
-def run_in_processes(
+def run_in_processes[Task, Result](
     function: Callable[[Task], Result], tasks: Sequence[Task], count: int
 ) -> Iterator[tuple[int, Result | None]]:
     """Yields each task's place and result as it ends; None if its worker died."""
@@ -38,7 +35,7 @@ def run_in_processes(
                 try:
                     result = worker.recv()
                     idle.append(worker)
-                except (EOFError, OSError):
+                except EOFError, OSError:
                     result = None
                 yield busy.pop(worker), result
     finally:

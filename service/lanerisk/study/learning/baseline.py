@@ -1,7 +1,6 @@
 """The paper's baseline: two-point steering and logistic gaze, by L1-regularised maximum likelihood."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 import scipy.optimize
@@ -17,7 +16,7 @@ from lanerisk.study.simulation.driver import NEAR_POINT_M, TwoPoint, two_point_c
 PENALTIES = 0.0, 1e-4, 1e-3, 1e-2
 """On standardised weights. Each half of the training snippets judges what the other half fitted."""
 
-Loss: TypeAlias = Callable[[Floats], tuple[float, Floats]]
+type Loss = Callable[[Floats], tuple[float, Floats]]
 """From weights to a mean loss and its gradient."""
 
 _CUES_BY_MOTION = np.array([(-1 / NEAR_POINT_M, -1, 0, 0), (0, -1, 0, 0), (0, 0, 1, 0), (0, 0, 0, 1)])

@@ -38,7 +38,7 @@ def find_segments(drive: Drive) -> Iterator[Segment]:
     for run in runs(keeping.is_steady & is_seen):
         if run.stop - run.start >= SHORTEST_STEPS:
             pieces = -((run.start - run.stop) // LONGEST_STEPS)
-            yield from map(Segment, *(np.array_split(column[run], pieces) for column in columns))
+            yield from map(Segment, *(np.array_split(column[run], pieces) for column in columns), strict=True)
 
 
 def _binned(drive: Drive, quantity: Quantity) -> Floats:

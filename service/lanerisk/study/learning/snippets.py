@@ -30,7 +30,7 @@ class Snippets(NamedTuple):
     has_gaze: Mask
     """Where it has none, `eyes_off_steps` is 0."""
 
-    def chosen(self, mask: Mask) -> "Snippets":
+    def chosen(self, mask: Mask) -> Snippets:
         fields: list[Any] = [field[mask] for field in self]
         return Snippets(*fields)
 

@@ -147,4 +147,6 @@ def _points(across: NDArray[np.number], values: Values) -> str:
     turns[1:-1] = np.diff(hundredths[:-1].round(1)).astype(bool) | np.diff(hundredths[1:].round(1)).astype(
         bool
     )
-    return " ".join(map("{:.0f} {:.1f}".format, across[turns].tolist(), hundredths[turns].tolist()))
+    return " ".join(
+        map("{:.0f} {:.1f}".format, across[turns].tolist(), hundredths[turns].tolist(), strict=True)
+    )

@@ -28,7 +28,11 @@ def seconds_by_reason(trace: Trace) -> dict[str, list[tuple[str, float]]]:
 
 def seconds_by_gaze(trace: Trace) -> list[tuple[str, float]]:
     counts = np.bincount(trace.cycles["gaze"])
-    return [(Gaze(code).name.lower(), counts[code] * STEP_S) for code in np.argsort(-counts) if counts[code]]
+    return [
+        (Gaze(code).name.lower(), counts[code] * STEP_S)
+        for code in np.argsort(-counts).tolist()
+        if counts[code]
+    ]
 
 
 def glances_by_length(glances: Sequence[Glance]) -> list[tuple[str, int]]:

@@ -97,7 +97,7 @@ class Rivals:
         bands = [*accumulate(risks, lambda band, risk: speed_band(risk, band), initial=self._band)][1:]
         self._band = bands[-1]
         for number, family in enumerate(self._families):
-            urgencies = [*map(family.rule.judge, risks, bands)]
+            urgencies = [*map(family.rule.judge, risks, bands, strict=True)]
             rows = [[one.alert for one in urgencies]]
             if family.name == OURS:
                 rows += [one.caution for one in urgencies], [one.alert_ceiling for one in urgencies]

@@ -52,7 +52,7 @@ def flattery(fitted_drives: int) -> str:
     )
 
 
-def describe_protocols(comparisons: Sequence["Comparison"]) -> RenderableType:
+def describe_protocols(comparisons: Sequence[Comparison]) -> RenderableType:
     def against(ratio: float, p: float | None) -> str:
         return "" if p is None else f"{ratio:.2f}× (p {p:.1g})"
 
