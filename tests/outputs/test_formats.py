@@ -44,9 +44,10 @@ def frames():
 
 def write_log(name, frames):
     with can.Logger(name) as log:
-        log.start_timestamp, log._start_time = START.timestamp(), START.timestamp()
-        if hasattr(log, "_mdf"):
-            log._mdf.header.start_time = START
+        log.start_timestamp = START.timestamp()
+        if hasattr(log, "_mdf"):  # it would start at the first frame
+            log._mdf.header.start_time, log._start_time, log._first_message = START, START.timestamp(), False
+            log._group_timestamps = [START.timestamp()] * 3
         for frame in frames:
             log(frame)
 

@@ -9,6 +9,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from lanerisk.jit.cache import Cache
+from lanerisk.jit.linking import EntryCompiler, KernelCompiler
 
 type Record = Any
 """One element of a structured array: a mutable struct inside compiled code."""
@@ -17,29 +18,31 @@ type Floats = NDArray[np.floating[Any]]
 type Integers = NDArray[np.integer[Any]]
 type Mask = NDArray[np.bool]
 
+_KERNEL: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": KernelCompiler}
+
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Lets compiled code call a function. There it cannot allocate, and counts no references."""
-    return register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(function)
+    return register_jitable(**_KERNEL, _nrt=False)(function)
 
 
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel so small that a call would cost more than its body."""
-    return register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True, forceinline=True)(
-        function
-    )
+    return register_jitable(**_KERNEL, _nrt=False, forceinline=True)(function)
 
 
 def allocating[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that may make arrays."""
-    return register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function)
+    return register_jitable(**_KERNEL)(function)
 
 
 def entry[Function: Callable[..., Any]](function: Function) -> Function:
     """Compiles a function that Python calls, and keeps its machine code on disk."""
     if numba.config.DISABLE_JIT:
         return _interpreted(function)
-    dispatcher = numba.njit(function, error_model="numpy", nogil=True, no_cfunc_wrapper=True)
+    dispatcher = numba.njit(
+        function, error_model="numpy", nogil=True, no_cfunc_wrapper=True, pipeline_class=EntryCompiler
+    )
     dispatcher._cache = Cache(function)
     return dispatcher
 

@@ -11,7 +11,6 @@ from lanerisk.errors import InputError
 from lanerisk.inputs.text import unreadable
 from lanerisk.outputs.files import Outputs
 from lanerisk.outputs.kinds import starting_with
-from lanerisk_lab.arrays import Tree
 from lanerisk_lab.drivers.features import ALL_FEATURES, PAPER_FEATURES
 from lanerisk_lab.drivers.policy import Policy, new_policy
 
@@ -57,7 +56,7 @@ class Stored:
         blank = new_policy(ALL_FEATURES if sees_all else PAPER_FEATURES, np.random.default_rng(0))
         return self.part("policy", blank)
 
-    def part(self, part: str, blank: Tree) -> Tree:
+    def part[Tree](self, part: str, blank: Tree) -> Tree:
         wanted = _named({part: blank})
         for name, like in wanted.items():
             found = self._arrays.get(name, np.array(None))

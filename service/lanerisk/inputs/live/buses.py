@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # it would load numba into the bridge
 
 type Options = dict[str, Any]
 
+_LISTEN_ONLY = {"cantact", "kvaser", "pcan", "seeedstudio", "slcan"}
 _MODE_SET_ELSEWHERE = {"socketcan", "socketcand", "serial", "udp_multicast", "virtual"}
 """Their controller, if they have one, is set up by `ip link` or at the far end."""
 _WINDOWS_ONLY = {"etas", "ixxat", "nican", "nixnet", "systec", "usb2can", "vector"}
@@ -76,14 +77,7 @@ def bus_arguments(config: BusConfig, addresses: Iterable[Address]) -> Options:
         known = sorted(can.VALID_INTERFACES - _WINDOWS_ONLY)
         remedy = did_you_mean(interface, known) or f" Use one of {', '.join(known)}."
         raise InputError(f"python-can has no interface {interface}.{remedy}")
-    listen_only: dict[str, Options] = {
-        "cantact": {"monitor": True},
-        "kvaser": {"driver_mode": False},
-        "pcan": {"state": can.BusState.PASSIVE},
-        "seeedstudio": {"operation_mode": "silent"},
-        "slcan": {"listen_only": True},
-    }
-    if not (config.acknowledge or interface in listen_only or interface in _MODE_SET_ELSEWHERE):
+    if not (config.acknowledge or interface in _LISTEN_ONLY | _MODE_SET_ELSEWHERE):
         raise InputError(
             f"python-can cannot open {interface} listen-only. Use the adapter through socketcan, or let it "
             "acknowledge frames with `acknowledge = true` for this bus in the config file."
@@ -101,7 +95,8 @@ def bus_arguments(config: BusConfig, addresses: Iterable[Address]) -> Options:
             {"can_id": key & ID_BITS, "can_mask": mask & ID_BITS, "extended": bool(key & EXTENDED)}
             for key, mask, _ in addresses
         ]
-    return arguments | config.options | ({} if config.acknowledge else listen_only.get(interface, {}))
+    is_silent = interface in _LISTEN_ONLY and not config.acknowledge
+    return arguments | config.options | ({"listen_only": True} if is_silent else {})
 
 
 def warn_if_active(config: BusConfig) -> None:

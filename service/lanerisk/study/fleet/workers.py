@@ -9,7 +9,7 @@ from lanerisk.errors import InputError
 from lanerisk.playback.discovery import DriveFiles, recorded_folders
 from lanerisk.playback.joining import size_of
 from lanerisk.playback.player import CORES
-from lanerisk.study.fleet.job import Job, JobResult, Summary, failure, run_job
+from lanerisk.study.fleet.job import Job, JobResult, failure, run_job
 from lanerisk.study.fleet.pool import run_in_processes
 
 CONNECT_S = 10
@@ -17,7 +17,7 @@ CONNECT_S = 10
 log = logging.getLogger(__name__)
 
 
-def run_jobs(
+def run_jobs[Summary](
     jobs: Sequence[Job[Summary]],
     scheduler: str | None,
     on_progress: Callable[[int], None],
@@ -46,18 +46,20 @@ def run_jobs(
     return [results[index] for index in range(len(jobs))]
 
 
-def _with_absolute_paths(job: Job[Summary]) -> Job[Summary]:
+def _with_absolute_paths[Summary](job: Job[Summary]) -> Job[Summary]:
     drive = DriveFiles(job.drive.name, tuple(map(Path.absolute, job.drive.files)))
     return job._replace(drive=drive, out=job.out and job.out.absolute())
 
 
-def _on_every_core(jobs: Sequence[Job[Summary]]) -> Iterator[tuple[int, JobResult[Summary]]]:
+def _on_every_core[Summary](jobs: Sequence[Job[Summary]]) -> Iterator[tuple[int, JobResult[Summary]]]:
     for place, result in run_in_processes(run_job, jobs, CORES):
         death = f"{jobs[place].drive.files[0]}: its worker was killed, perhaps for lack of memory."
         yield place, result or failure(jobs[place], InputError(death))
 
 
-def _on_cluster(jobs: Sequence[Job[Summary]], address: str) -> Iterator[tuple[int, JobResult[Summary]]]:
+def _on_cluster[Summary](
+    jobs: Sequence[Job[Summary]], address: str
+) -> Iterator[tuple[int, JobResult[Summary]]]:
     """The workers read and write the files themselves, so they must see them at the same paths."""
     try:
         import distributed
