@@ -57,6 +57,22 @@ def test_no_state_of_the_cache_stops_a_start_or_runs_old_code(start, tmp_path):
     assert start(cache="caller.py/unwritable even for root") == "2 compiled"
 
 
+def test_the_run_that_compiles_gives_the_same_bits_as_later_ones(tmp_path):
+    script = """
+import numpy as np
+from lanerisk.config import Config
+from lanerisk.forecast.predictor import SITUATION, Predictor
+from lanerisk.setup import Setup
+situations = np.full(50, np.array((25, 0, 0.3, 0.004, 0, 0.2, 0, 1, 3.5), SITUATION))
+print(Predictor(Setup(Config()).model).predict(situations).tolist())
+"""
+    environment = os.environ | {"LANERISK_CACHE": str(tmp_path)}
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", script], env=environment) for _ in range(2)
+    )
+    assert first == second
+
+
 def test_a_terminal_shows_the_compiling_even_under_another_bar(start, tmp_path):
     script = """
 from lanerisk import cache

@@ -1,7 +1,7 @@
 """Machine code is made once, for each entry, with a private copy of the kernels that it calls.
 
-numba would also make it for every kernel, at every level of calls, which takes a quarter of the time. An entry
-would then run whichever copy the process had loaded first, and copies differ in how they round.
+numba would also make it for every kernel, at every level of calls, which takes a quarter of the time. An
+entry would then run whichever copy the process had loaded first, and copies differ in how they round.
 """
 
 from typing import Any
