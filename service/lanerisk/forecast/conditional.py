@@ -59,6 +59,8 @@ class Scratch(NamedTuple):
     weights: Floats
     direction: Floats
     """[row of noise, slot]"""
+    per_m: Floats
+    """[step, slot]: how much of the direction moves the offset by a metre."""
 
 
 class Rollout(NamedTuple):
@@ -93,6 +95,7 @@ def new_rollout(policy: Policy, trajectories: int, horizon_s: float, seed: int) 
         eyes_off=aligned(steps + 1, SIMD_WIDTH),
         weights=aligned(math.ceil(steps / STRIDE_STEPS), SIMD_WIDTH),
         direction=aligned(shock_row(blocks), SIMD_WIDTH),
+        per_m=aligned(blocks * BLOCK_STEPS, SIMD_WIDTH),
     )
     qmc = new_qmc(seed, trajectories, steps, shock_row(blocks * BLOCK_STEPS))
     return Rollout(
@@ -152,6 +155,7 @@ def forecast(rollout: Rollout, policy: Policy, initial: InitialState, cycle: int
             noise_scale,
             timing,
         )
+        _respond(scratch, loop, noise_scale, noise)
         _integrate(rollout, loop, limit_m, first, noise_scale, noise, split)
     return _summarise(rollout)
 
@@ -190,12 +194,22 @@ def _start(scratch: Scratch, mean_share: float, noise: Floats, direction_share: 
 
 
 @kernel
+def _respond(scratch: Scratch, loop: Loop, noise_scale: Simd, noise: Floats) -> None:
+    """Runs the response to the direction. Beside the trajectory, it would not fit in the registers."""
+    response = _start(scratch, 0.0, noise, filled(1.0))
+    for done in range(len(scratch.eyes_off) - 1):
+        along = load_each(NO_SHOCKS, scratch.direction[shock_row(done // BLOCK_STEPS) :])
+        response = step(response, loop, along, noise_scale, load(scratch.eyes_off[done + 1]))
+        store(scratch.per_m[done], 1.0 / response.offset_m)
+
+
+@kernel
 def _integrate(
     rollout: Rollout, loop: Loop, limit_m: Simd, first: int, noise_scale: Simd, noise: Floats, split: Split
 ) -> None:
-    """Runs each trajectory and its response to the direction side by side, and records its chances."""
+    """Runs each trajectory without its noise along the direction, and records its chances."""
     scratch, steps = rollout.scratch, len(rollout.scratch.eyes_off) - 1
-    state, response = _start(scratch, 1.0, noise, split.shift), _start(scratch, 0.0, noise, filled(1.0))
+    state = _start(scratch, 1.0, noise, split.shift)
     safe, tally = whole_line(), new_tally()
     done, length = 0, split.length
     for point in range((steps * PATH_POINTS_PER_S - 1) // STEPS_PER_S + 1):
@@ -205,11 +219,10 @@ def _integrate(
             along = load_each(NO_SHOCKS, scratch.direction[shock_row(done // BLOCK_STEPS) :])
             shocks = add_scaled_each(shocks, split.shift + split.tilt * (done // BLOCK_STEPS + 1), along)
             state = step(state, loop, shocks, noise_scale, eyes_off)
-            response = step(response, loop, along, noise_scale, eyes_off)
-            safe = narrow(safe, state.offset_m, response.offset_m, limit_m)
+            safe = narrow(safe, state.offset_m, load(scratch.per_m[done]), limit_m)
             done += 1
 
-        slope_m = response.offset_m / length
+        slope_m = 1.0 / (load(scratch.per_m[done - 1]) * length)
         tally = count_losses(
             tally, SafeInterval(length * safe.low, length * safe.high), state.offset_m, slope_m
         )

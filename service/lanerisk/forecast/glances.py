@@ -36,6 +36,12 @@ def _pick(chance: float, quantile: float) -> tuple[bool, float]:
     return False, (quantile - chance) / (1 - chance)
 
 
+@inlined
+def _dwell_steps(survival: Floats, quantile: float, most: int) -> int:
+    """Every trajectory's last dwell outlasts the horizon, and needs no counting."""
+    return most if quantile < survival[most - 1] else count_above(survival, quantile)
+
+
 @kernel
 def _share_of_time_away(survival: Floats) -> float:
     glance_steps = 1.0
@@ -68,14 +74,16 @@ def draw_glances(
             away, quantile = _pick(_share_of_time_away(survival[mode]), quantile)
 
         eyes_off[0, slot] = away
-        step = 1 + count_above(survival[mode, PRESENT_GLANCE if away else LOOK], quantile)
+        step = 1 + _dwell_steps(survival[mode, PRESENT_GLANCE if away else LOOK], quantile, len(eyes_off) - 1)
         switches = 0
         while step < len(eyes_off):
             away = not away
             switches += 1
             eyes_off[step, slot] = 1.0 if away else -1.0
             quantile = uniform(chance, first + slot, switch_dimension(switches))
-            step += 1 + count_above(survival[mode, NEW_GLANCE if away else LOOK], quantile)
+            step += 1 + _dwell_steps(
+                survival[mode, NEW_GLANCE if away else LOOK], quantile, len(eyes_off) - step
+            )
     so_far = filled(0.0)
     for step in range(len(eyes_off)):
         so_far = so_far + load(eyes_off[step])

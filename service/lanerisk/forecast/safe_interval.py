@@ -35,9 +35,8 @@ def new_tally() -> Tally:
 
 
 @inlined
-def narrow(safe: SafeInterval, offset_m: Simd, slope_m: Simd, limit_m: Simd) -> SafeInterval:
-    """Keeps the s with |offset + slope·s| ≤ limit. The ends may cross."""
-    per_m = 1.0 / slope_m
+def narrow(safe: SafeInterval, offset_m: Simd, per_m: Simd, limit_m: Simd) -> SafeInterval:
+    """Keeps the s with |offset + s / per_m| ≤ limit. The ends may cross."""
     at_left, at_right = (limit_m - offset_m) * per_m, (0.0 - limit_m - offset_m) * per_m
     return SafeInterval(
         greater(lesser(at_left, at_right), safe.low), lesser(greater(at_left, at_right), safe.high)
