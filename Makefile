@@ -66,7 +66,7 @@ accuracy: setup
 	$(BIN)/python $(DRIVES)/score.py build/accuracy/replays
 	$(BIN)/python tools/paired_difference.py $(DRIVES) build/accuracy/replays
 	$(BIN)/lanerisk evaluate $(DRIVES)/logs --paper
-	PATH="$(BIN):$$PATH" tools/score_simulated $(DRIVERS) build/simulated
+	PATH="$(abspath $(BIN)):$$PATH" tools/score_simulated $(DRIVERS) build/simulated
 	$(BIN)/python tools/recovery.py 30 1
 	for policy in bc gail ps-gail rail rail-plus mce; do \
 		$(BIN)/lanerisk-lab export --policy $$policy --drives 40 --minutes 3 --out build/lab-drives/$$policy --force && \

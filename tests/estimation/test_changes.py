@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from drives import MARKINGS_ONLY, Story, answers, between, column, shipped
-from lanerisk.driver.state import CURVATURE, YAW_RATE_BIAS
+from lanerisk.driver.state import CAMERA_ERROR, CURVATURE, OFFSET, YAW_RATE_BIAS
 from lanerisk.samples import Quantity
 
 LINES = Quantity.LEFT_LINE_M, Quantity.RIGHT_LINE_M
@@ -15,9 +15,9 @@ def add(samples, quantities, amounts):
     return samples
 
 
-def estimator_after(samples):
+def estimator_after(samples, cycles=None):
     monitor = shipped().new_monitor()
-    monitor.cycles(samples, 0, int(samples["time_s"][-1] * 25))
+    monitor.cycles(samples, 0, cycles or int(samples["time_s"][-1] * 25))
     return monitor.state.estimator
 
 
@@ -74,6 +74,23 @@ def test_the_error_that_both_markings_share_is_learnt():
     steady, rolling = Story(40).samples(MARKINGS_ONLY), Story(40).samples(MARKINGS_ONLY)
     add(rolling, LINES, 0.06 * np.sin(2 * np.pi * 1.3 * rolling["time_s"]))
     assert estimator_after(rolling).shared_error.variance > 4 * estimator_after(steady).shared_error.variance
+
+
+def test_the_filter_follows_the_camera_into_the_next_lane_at_once():
+    story = Story(14).moves(0.8, 10, 14)
+    risks = between(story.play(), 12.4, 13)  # the camera changes lanes at 12.2 s
+    truth_m = np.interp(column(risks, "time_s"), story.times_s, story.offset_m) - 3.5
+    assert column(risks, "offset_m") == pytest.approx(truth_m, abs=0.05)
+    assert column(risks, "heading_rad") == pytest.approx(0.8 / story.speed_mps, rel=0.15)
+
+
+def test_a_spike_that_passes_the_gate_goes_to_the_cameras_error():
+    def moved(spike_m):
+        samples = Story(20.01).samples(MARKINGS_ONLY)
+        return estimator_after(add(samples, LINES, -spike_m * (samples["time_s"] > 19.99)), 501).ekf.state
+
+    changes = np.array([moved(spike_m) for spike_m in np.arange(0.06, 0.2, 0.01)]) - moved(0)
+    assert changes[:, CAMERA_ERROR].max() > 3 * changes[:, OFFSET].max()
 
 
 def test_after_a_long_loss_the_first_markings_place_the_car():

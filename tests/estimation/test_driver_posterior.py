@@ -75,6 +75,23 @@ def test_restless_turning_makes_a_stranger_riskier():
     assert means[1] > 2 * means[0]
 
 
+def test_stillness_with_the_eyes_closed_does_not_pass_for_skill():
+    def noise_after_stillness(region):
+        story = swaying(0.6, 0.7, 68).looks_at(region, 58, 70).moves(0, 58, 70)
+        return monitor_after(story)[0].state.posterior.average.noise_scale
+
+    assert noise_after_stillness("eyes_closed") > 1.05 * noise_after_stillness("road")
+
+
+def test_only_a_driver_who_sees_the_marking_come_corrects_harder():
+    def urgency(region, lateral_mps):
+        monitor, risk = monitor_after(Story(12.1).looks_at(region, 9, 13).moves(lateral_mps, 10.5, 13))
+        return initial_state(monitor.state, monitor.compiled_models[0], risk.eyes_off_s, 1.8).effort.urgency
+
+    assert urgency("road", 0.4) > 0.3
+    assert urgency("console", 0.4) == urgency("road", 0) == 0
+
+
 def test_without_gaze_the_missing_correction_shows_a_lapse():
     blind = set(Quantity) - {Quantity.GAZE}
     drifting, corrected = (Story(22.1).moves(0.4, 20, end_s) for end_s in (23, 21))
