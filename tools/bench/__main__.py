@@ -15,6 +15,7 @@ USUAL = (
     "bridge",
     "logs",
     "tables",
+    "evaluation",
     "fitting",
     "display",
     "report",

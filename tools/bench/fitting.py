@@ -1,16 +1,11 @@
 """`lanerisk fit` on simulated logs. `fitting_long` does ten hours as well."""
 
-import resource
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from bench.figure import Figure
-
-LANERISK = Path(sys.executable).with_name("lanerisk")
+from bench.process import LANERISK, cost
 
 
 def figures() -> Iterator[Figure]:
@@ -22,8 +17,6 @@ def figures() -> Iterator[Figure]:
 def time_fit(minutes: int) -> tuple[float, str]:
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "drive.log"
-        subprocess.run([LANERISK, "simulate", "--minutes", str(minutes), "--out", log], check=True)
-        start_s = time.perf_counter()
-        subprocess.run([LANERISK, "fit", log], check=True, capture_output=True)
-        peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000
-        return time.perf_counter() - start_s, f"at most {peak_mb:.0f} MB"
+        cost(LANERISK, "simulate", "--minutes", minutes, "--out", log)
+        fit = cost(LANERISK, "fit", log)
+        return fit.cpu_s, f"{fit.peak_mb:.0f} MB"
